@@ -1,0 +1,93 @@
+//! `cargo twinlane`.
+
+mod doctor;
+
+use clap::{Args, Parser, Subcommand};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use twinlane_build::internal::{VERSION, set_up, sysroot};
+use twinlane_build::{Builder, Chip, Error};
+
+/// Builds Rust GPU kernels for NVIDIA and AMD
+#[derive(Parser)]
+#[command(name = "cargo-twinlane", bin_name = "cargo twinlane", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Install the device toolchain, if it is not there
+    Setup {
+        /// Also build `core` for this chip now, not on first use
+        #[arg(long, value_name = "CHIP")]
+        arch: Vec<Chip>,
+    },
+    /// Report what is installed and what is missing
+    Doctor,
+    /// Build a kernel crate into PTX or an AMD code object, and print the result's path
+    Build(Build),
+}
+
+#[derive(Args)]
+struct Build {
+    /// A chip, such as sm_90 or gfx942; repeat it for more
+    #[arg(long, value_name = "CHIP", required = true)]
+    arch: Vec<String>,
+    /// Where to write the result for one chip [default: in target/twinlane]
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// The kernel crate's Cargo.toml [default: that of the current folder]
+    #[arg(long, value_name = "PATH")]
+    manifest_path: Option<PathBuf>,
+    /// Features of the kernel crate to turn on
+    #[arg(long, short = 'F', value_name = "FEATURES")]
+    features: Vec<String>,
+    /// Turn off the kernel crate's default features
+    #[arg(long)]
+    no_default_features: bool,
+    /// The folder to build in [default: target/twinlane]
+    #[arg(long, value_name = "DIR")]
+    target_dir: Option<PathBuf>,
+}
+
+fn main() -> ExitCode {
+    // Cargo passes the subcommand's name first.
+    let arguments =
+        std::env::args_os().enumerate().filter(|(at, word)| *at != 1 || word != "twinlane");
+    let outcome = match Cli::parse_from(arguments.map(|(_, word)| word)).command {
+        Command::Setup { arch } => setup(&arch),
+        Command::Doctor => doctor::report(),
+        Command::Build(options) => build(options),
+    };
+    if let Err(error) = outcome {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn setup(chips: &[Chip]) -> Result<(), Error> {
+    let toolchain = set_up()?;
+    for &chip in chips {
+        sysroot(&toolchain, chip)?;
+    }
+    println!("Rust {VERSION} is ready in {}", toolchain.bin().display());
+    Ok(())
+}
+
+fn build(options: Build) -> Result<(), Error> {
+    let mut builder = Builder::new(options.manifest_path.unwrap_or(".".into()));
+    builder = options.arch.iter().fold(builder, Builder::arch);
+    builder = options.features.iter().fold(builder, Builder::feature);
+    builder = options.out.iter().fold(builder, Builder::out_file);
+    builder = options.target_dir.iter().fold(builder, Builder::target_dir);
+    if options.no_default_features {
+        builder = builder.no_default_features();
+    }
+    for artifact in builder.build()? {
+        println!("{}", artifact.path().display());
+    }
+    Ok(())
+}

@@ -1,0 +1,41 @@
+//! Builds Twinlane kernel crates into PTX for NVIDIA and code objects for AMD.
+//!
+//! In the host crate's `build.rs`:
+//!
+//! ```no_run
+//! fn main() -> Result<(), twinlane_build::Error> {
+//!     twinlane_build::Builder::new("kernels").arch("sm_90").arch("gfx942").build()?;
+//!     Ok(())
+//! }
+//! ```
+//!
+//! The host then embeds `include_bytes!(env!("TWINLANE_KERNELS_SM_90"))` and loads it with cudarc
+//! or HIP. The device toolchain must be there already: run `cargo twinlane setup` once.
+
+mod builder;
+mod cache;
+mod compile;
+mod error;
+mod link;
+mod output;
+mod process;
+mod progress;
+mod setup;
+mod sysroot;
+mod toolchain;
+
+pub use builder::{Artifact, Builder};
+pub use error::Error;
+pub use twinlane_chip::{Chip, Vendor};
+
+/// For this project's own command and tests. No part of the API.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::cache::home;
+    pub use crate::compile::device_cargo;
+    pub use crate::output::write_whole;
+    pub use crate::process::capture;
+    pub use crate::setup::{conda, conda_environment, set_up};
+    pub use crate::sysroot::{built_chips, sysroot};
+    pub use crate::toolchain::{Toolchain, VERSION};
+}

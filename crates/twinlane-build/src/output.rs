@@ -1,0 +1,29 @@
+//! Writes results so that a failure never leaves part of one.
+
+use crate::error::{Context, Result};
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+/// Replaces the file at `path` with `bytes` in one step, creating its folder if need be.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|it| !it.is_file()) {
+        // A pipe or a device must not be replaced.
+        return fs::write(path, bytes).cannot("write", path);
+    }
+    let target =
+        fs::canonicalize(path).or_else(|_| std::path::absolute(path)).cannot("write", path)?;
+    let folder = target.parent().unwrap_or(&target);
+    fs::create_dir_all(folder).cannot("create the folder of", path)?;
+
+    // Opened like any new file, where `tempfile`'s own would be private to this user.
+    let mut draft = tempfile::Builder::new()
+        .make_in(folder, |draft| fs::File::create_new(draft))
+        .cannot("write", path)?;
+    draft.write_all(bytes).cannot("write", path)?;
+    if let Some(existing) = existing {
+        draft.as_file().set_permissions(existing.permissions()).cannot("write", path)?;
+    }
+    draft.persist(target).map(drop).cannot("write", path)
+}

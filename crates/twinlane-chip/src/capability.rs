@@ -1,0 +1,58 @@
+//! What some chips can do and others cannot.
+
+use crate::{Chip, TABLE, Vendor};
+
+macro_rules! capabilities {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        /// Something that only some chips can do. `match_chip!` takes each by its [name](Self::name).
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Capability {
+            $(#[doc = concat!("`", $name, "`:")] $(#[$doc])* $variant,)*
+        }
+
+        impl Capability {
+            /// Every capability.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The name in `match_chip!`.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+capabilities! {
+    /// blocks form clusters, so the `Cluster` scope is narrower than `Device`.
+    Clusters = "clusters",
+    /// 128-bit atomic loads and stores.
+    AtomicLoad128 = "atomic_load_128",
+    /// 128-bit atomic swap and compare-exchange.
+    AtomicSwap128 = "atomic_swap_128",
+    /// one instruction adds a pair of `bf16` atomically in global memory.
+    AtomicAddBf16 = "atomic_add_bf16",
+    /// the atomic `f32` add for global memory flushes subnormals to zero.
+    AtomicAddFlushes = "atomic_add_flushes",
+}
+
+impl Capability {
+    pub(crate) const fn bit(self) -> u64 {
+        1 << self as u32
+    }
+
+    /// The oldest chip of `vendor` that has this, if one does.
+    pub const fn first_chip(self, vendor: Vendor) -> Option<Chip> {
+        let mut row = 0;
+        while row < TABLE.len() {
+            let chip = Chip::at(row);
+            if chip.vendor() as u8 == vendor as u8 && chip.has(self) {
+                return Some(chip);
+            }
+            row += 1;
+        }
+        None
+    }
+}

@@ -1,0 +1,114 @@
+//! One row per chip.
+
+use crate::Capability::{self, *};
+use crate::Vendor;
+
+pub(crate) struct Row {
+    pub name: &'static str,
+    pub vendor: Vendor,
+    pub lanes: u32,
+    pub shared_kib: usize,
+    pub capabilities: u64,
+    pub compute_capability: u32,
+    pub ptx: u32,
+    /// The features that an AMD target ID may set.
+    pub settings: &'static [&'static str],
+}
+
+const fn with(mut set: u64, mut more: &[Capability]) -> u64 {
+    while let [first, rest @ ..] = more {
+        set |= first.bit();
+        more = rest;
+    }
+    set
+}
+
+const VOLTA: u64 = with(0, &[AtomicLoad128, AtomicAddFlushes]);
+const HOPPER: u64 = with(VOLTA, &[Clusters, AtomicSwap128, AtomicAddBf16]);
+const CDNA2: u64 = with(0, &[AtomicAddFlushes]);
+const CDNA3: u64 = with(0, &[AtomicAddBf16]);
+const RDNA2: u64 = 0;
+const RDNA3: u64 = RDNA2;
+const RDNA4: u64 = with(RDNA3, &[AtomicAddBf16]);
+
+/// PTX 8.4 is the floor because 128-bit atomics at system scope need it.
+const fn sm(
+    name: &'static str,
+    number: u32,
+    ptx: u32,
+    shared_kib: usize,
+    capabilities: u64,
+) -> Row {
+    let vendor = Vendor::Nvptx;
+    Row {
+        name,
+        vendor,
+        lanes: 32,
+        shared_kib,
+        capabilities,
+        compute_capability: number,
+        ptx,
+        settings: &[],
+    }
+}
+
+const fn cdna(name: &'static str, shared_kib: usize, capabilities: u64) -> Row {
+    Row { lanes: 64, shared_kib, settings: &["sramecc", "xnack"], ..rdna(name, capabilities) }
+}
+
+const fn rdna(name: &'static str, capabilities: u64) -> Row {
+    let vendor = Vendor::Amdgcn;
+    Row {
+        name,
+        vendor,
+        lanes: 32,
+        shared_kib: 64,
+        capabilities,
+        compute_capability: 0,
+        ptx: 0,
+        settings: &[],
+    }
+}
+
+pub(crate) const TABLE: &[Row] = &[
+    sm("sm_70", 70, 84, 96, VOLTA),
+    sm("sm_75", 75, 84, 64, VOLTA),
+    sm("sm_80", 80, 84, 163, VOLTA),
+    sm("sm_86", 86, 84, 99, VOLTA),
+    sm("sm_87", 87, 84, 163, VOLTA),
+    sm("sm_89", 89, 84, 99, VOLTA),
+    sm("sm_90", 90, 84, 227, HOPPER),
+    sm("sm_90a", 90, 84, 227, HOPPER),
+    sm("sm_100", 100, 86, 227, HOPPER),
+    sm("sm_100a", 100, 86, 227, HOPPER),
+    sm("sm_100f", 100, 88, 227, HOPPER),
+    sm("sm_103", 103, 88, 227, HOPPER),
+    sm("sm_103a", 103, 88, 227, HOPPER),
+    sm("sm_103f", 103, 88, 227, HOPPER),
+    sm("sm_120", 120, 87, 99, HOPPER),
+    sm("sm_120a", 120, 87, 99, HOPPER),
+    sm("sm_120f", 120, 88, 99, HOPPER),
+    sm("sm_121", 121, 88, 99, HOPPER),
+    sm("sm_121a", 121, 88, 99, HOPPER),
+    sm("sm_121f", 121, 88, 99, HOPPER),
+    cdna("gfx90a", 64, CDNA2),
+    cdna("gfx942", 64, CDNA3),
+    cdna("gfx950", 160, CDNA3),
+    rdna("gfx1030", RDNA2),
+    rdna("gfx1031", RDNA2),
+    rdna("gfx1032", RDNA2),
+    rdna("gfx1033", RDNA2),
+    rdna("gfx1034", RDNA2),
+    rdna("gfx1035", RDNA2),
+    rdna("gfx1036", RDNA2),
+    rdna("gfx1100", RDNA3),
+    rdna("gfx1101", RDNA3),
+    rdna("gfx1102", RDNA3),
+    rdna("gfx1103", RDNA3),
+    rdna("gfx1150", RDNA3),
+    rdna("gfx1151", RDNA3),
+    rdna("gfx1152", RDNA3),
+    rdna("gfx1153", RDNA3),
+    rdna("gfx1200", RDNA4),
+    rdna("gfx1201", RDNA4),
+];

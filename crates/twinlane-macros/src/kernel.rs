@@ -1,0 +1,136 @@
+//! `#[kernel]`: keeps the function, and hands its signature to `twinlane`'s entry-point macro.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::Parser;
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{
+    Error, FnArg, GenericParam, ItemFn, Lifetime, LitStr, Result, ReturnType, Signature, Type,
+};
+
+pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
+    let max_threads = max_threads(options)?;
+    let ItemFn { attrs, vis, sig, block, .. } = function;
+    check_signature(sig)?;
+    let types = sig.inputs.iter().map(parameter_type).collect::<Result<Vec<_>>>()?;
+
+    let name = &sig.ident;
+    let symbol = LitStr::new(&name.unraw().to_string(), name.span());
+    let halves = |prefix: &str| -> Vec<_> {
+        (0..types.len()).map(|n| format_ident!("{prefix}{n}", span = Span::mixed_site())).collect()
+    };
+    let (heads, tails) = (halves("head"), halves("tail"));
+    let checks = types
+        .iter()
+        .map(|ty| quote_spanned!(ty.span()=> ::twinlane::__private::check_param::<#ty>();));
+    let bound = match &max_threads {
+        Some(threads) => quote!(::twinlane::__private::MaxThreads::new((#threads) as usize)),
+        None => quote!(::twinlane::__private::MaxThreads::ANY),
+    };
+    let enter = quote_spanned!(name.span()=> ::twinlane::__private::enter_kernel(#symbol, const { #bound }););
+    let inline = (!attrs.iter().any(|attr| attr.path().is_ident("inline"))).then(|| {
+        quote!(#[cfg_attr(any(target_arch = "nvptx64", target_arch = "amdgpu"), inline(always))])
+    });
+    // An inner attribute of the body means the same on the function.
+    let attrs =
+        attrs.iter().map(|attr| syn::Attribute { style: syn::AttrStyle::Outer, ..attr.clone() });
+    let statements = &block.stmts;
+    let mut body = TokenStream::new();
+    block.brace_token.surround(&mut body, |body| body.extend(quote!(#enter #(#statements)*)));
+
+    Ok(quote! {
+        #(#attrs)* #inline #vis #sig #body
+        const _: () = { #(#checks)* };
+        ::twinlane::__private::kernel_entry! { #name, #symbol, #bound; #(#heads #tails: #types),* }
+    })
+}
+
+fn max_threads(options: TokenStream) -> Result<Option<syn::Expr>> {
+    let mut threads = None;
+    let parser = syn::meta::parser(|option| {
+        if !option.path.is_ident("max_threads") {
+            return Err(option.error("unknown option: `#[kernel]` takes `max_threads = N`"));
+        }
+        match threads.replace(option.value()?.parse()?) {
+            Some(_) => Err(option.error("`max_threads` is given twice")),
+            None => Ok(()),
+        }
+    });
+    parser.parse2(options)?;
+    Ok(threads)
+}
+
+fn check_signature(sig: &Signature) -> Result<()> {
+    let refuse = |tokens: &dyn quote::ToTokens, message| Err(Error::new_spanned(tokens, message));
+    if let Some(param) =
+        sig.generics.params.iter().find(|param| !matches!(param, GenericParam::Lifetime(_)))
+    {
+        return refuse(
+            param,
+            "a kernel is one symbol, so it cannot be generic; call a generic function from it",
+        );
+    }
+    if let Some(word) = &sig.asyncness {
+        return refuse(word, "a kernel cannot be `async`");
+    }
+    if let Some(word) = &sig.constness {
+        return refuse(word, "a kernel cannot be `const`");
+    }
+    if let Some(abi) = &sig.abi {
+        return refuse(abi, "`#[kernel]` chooses the ABI; remove `extern`");
+    }
+    if !sig.ident.to_string().is_ascii() {
+        return refuse(&sig.ident, "a kernel's name is its symbol, and must be ASCII");
+    }
+    match &sig.output {
+        ReturnType::Type(_, ty) if !matches!(&**ty, Type::Tuple(unit) if unit.elems.is_empty()) => {
+            refuse(ty, "a kernel returns nothing; write results through a parameter")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The parameter's type as the entry point spells it, where the function's lifetimes have no name.
+fn parameter_type(input: &FnArg) -> Result<Type> {
+    let FnArg::Typed(input) = input else {
+        return Err(Error::new_spanned(input, "a kernel is a free function, and takes no `self`"));
+    };
+    if let Some(cfg) = input.attrs.iter().find(|attr| attr.path().is_ident("cfg")) {
+        return Err(Error::new_spanned(
+            cfg,
+            "a kernel has the same parameters on every target; remove `cfg`",
+        ));
+    }
+    let mut ty = &*input.ty;
+    while let Type::Group(syn::TypeGroup { elem, .. }) | Type::Paren(syn::TypeParen { elem, .. }) =
+        ty
+    {
+        ty = elem;
+    }
+    match ty {
+        Type::Reference(reference) if reference.mutability.is_some() => Err(Error::new_spanned(
+            ty,
+            "a `&mut` kernel parameter would alias across threads; use `Disjoint<T>`, atomics or a raw pointer",
+        )),
+        Type::ImplTrait(_) => {
+            Err(Error::new_spanned(ty, "a kernel is one symbol, so it cannot take `impl Trait`"))
+        }
+        _ => {
+            let mut ty = ty.clone();
+            ElideLifetimes.visit_type_mut(&mut ty);
+            Ok(ty)
+        }
+    }
+}
+
+struct ElideLifetimes;
+
+impl VisitMut for ElideLifetimes {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if lifetime.ident != "static" {
+            *lifetime = Lifetime::new("'_", lifetime.span());
+        }
+    }
+}

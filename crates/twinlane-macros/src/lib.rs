@@ -1,0 +1,35 @@
+//! Twinlane's procedural macros. Use them through `twinlane`, which documents them.
+
+mod kernel;
+mod match_chip;
+mod param;
+
+use proc_macro::TokenStream;
+use syn::parse_macro_input;
+
+/// Makes a function a GPU entry point.
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    let function = parse_macro_input!(item as syn::ItemFn);
+    kernel::expand(options.into(), &function)
+        .unwrap_or_else(|error| {
+            // The function stays, so that its callers add no errors of their own.
+            let error = error.into_compile_error();
+            quote::quote!(#error #function)
+        })
+        .into()
+}
+
+/// Lets a `Copy`, `#[repr(C)]` type be passed to a kernel by value.
+#[proc_macro_derive(KernelParam)]
+pub fn kernel_param(item: TokenStream) -> TokenStream {
+    param::expand(parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn select_chip(input: TokenStream) -> TokenStream {
+    match_chip::expand(parse_macro_input!(input))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}

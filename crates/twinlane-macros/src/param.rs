@@ -1,0 +1,46 @@
+//! `#[derive(KernelParam)]`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Meta, Result, Token, WherePredicate, parse_quote_spanned};
+
+/// The `repr`s under which host and device agree on a layout.
+const FIXED_LAYOUTS: &[&str] =
+    &["C", "transparent", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize"];
+
+pub fn expand(mut item: DeriveInput) -> Result<TokenStream> {
+    let mut fixed = false;
+    for attr in item.attrs.iter().filter(|attr| attr.path().is_ident("repr")) {
+        let reprs = attr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?;
+        fixed |=
+            reprs.iter().any(|repr| FIXED_LAYOUTS.iter().any(|name| repr.path().is_ident(name)));
+    }
+    if !fixed {
+        let message =
+            "a kernel parameter needs `#[repr(C)]`, so that host and device agree on its layout";
+        return Err(Error::new_spanned(&item.ident, message));
+    }
+
+    let fields: Vec<_> = match &item.data {
+        Data::Struct(data) => data.fields.iter().collect(),
+        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).collect(),
+        Data::Union(data) => data.fields.named.iter().collect(),
+    };
+    let types: Vec<_> = fields.iter().map(|field| field.ty.clone()).collect();
+    let bounds = &mut item.generics.make_where_clause().predicates;
+    bounds.push(parse_quote_spanned!(item.ident.span()=> Self: ::core::marker::Copy));
+    bounds.extend(types.iter().map(|ty| -> WherePredicate {
+        parse_quote_spanned!(ty.span()=> #ty: ::twinlane::KernelParam)
+    }));
+
+    let name = &item.ident;
+    let (generics, arguments, bounds) = item.generics.split_for_impl();
+    Ok(quote! {
+        #[automatically_derived]
+        unsafe impl #generics ::twinlane::KernelParam for #name #arguments #bounds {
+            const PASSING: u8 = ::twinlane::__private::aggregate(&[#(<#types as ::twinlane::KernelParam>::PASSING),*]);
+        }
+    })
+}

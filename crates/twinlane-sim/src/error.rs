@@ -1,0 +1,67 @@
+//! Why a launch ended early.
+
+use crate::Site;
+use std::fmt;
+
+/// The kind of fault that ended a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A thread panicked.
+    Panic,
+    /// Some threads wait at a barrier or warp operation that others have left without reaching.
+    Divergence,
+    /// Every thread of a block waits for another.
+    Deadlock,
+    /// The step budget passed with no thread finishing.
+    StepBudget,
+    /// The launch asks for more than the chip or the kernel allows.
+    Limit,
+    /// The chip lacks the instruction.
+    Unsupported,
+    /// An operation was given lanes, an address or a type that it does not accept.
+    Misuse,
+    /// An atomic was used by threads outside its scope.
+    Scope,
+    /// A lane waits for a lane of its own AMD wave, which can hang the hardware.
+    WaveWait,
+}
+
+/// A fault, with the thread that met it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    /// The kind of fault.
+    pub kind: ErrorKind,
+    /// What happened.
+    pub message: String,
+    /// The block's index in the grid.
+    pub block: [u32; 3],
+    /// The thread's index in the block.
+    pub thread: [u32; 3],
+    /// The source file.
+    pub file: String,
+    /// The line in that file.
+    pub line: u32,
+}
+
+impl Error {
+    /// A fault at `site`.
+    pub fn new(
+        kind: ErrorKind,
+        message: String,
+        block: [u32; 3],
+        thread: [u32; 3],
+        site: Site,
+    ) -> Self {
+        Self { kind, message, block, thread, file: site.file().into(), line: site.line() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { message, block: [bx, by, bz], thread: [x, y, z], file, line, .. } = self;
+        write!(f, "{file}:{line}: block ({bx}, {by}, {bz}), thread ({x}, {y}, {z}): {message}")
+    }
+}
+
+impl std::error::Error for Error {}

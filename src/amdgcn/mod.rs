@@ -1,0 +1,24 @@
+//! AMD's layer: single instructions, and the recipes that the portable API is made of.
+//!
+//! It exists when building for AMD and on the host, where each function runs a model and needs a
+//! simulated AMD chip. Reach it through [`match_chip!`](crate::match_chip).
+//!
+//! An instruction across lanes acts on whichever lanes are active. The simulator cannot infer
+//! those, so each such function takes the lanes that you expect: the hardware ignores that
+//! argument, and the model checks it.
+
+mod atomic;
+mod backend;
+#[cfg(gpu)]
+mod llvm;
+#[cfg(not(gpu))]
+mod model;
+mod registers;
+mod sync;
+mod wave;
+
+pub use registers::*;
+pub use sync::*;
+pub use wave::*;
+
+pub(crate) use backend::Amdgcn;

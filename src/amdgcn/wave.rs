@@ -1,0 +1,49 @@
+//! Instructions across the lanes of a wave.
+
+#![cfg_attr(gpu, allow(unused_variables, reason = "only the models read the expected lanes"))]
+
+#[cfg(gpu)]
+use super::llvm;
+#[cfg(not(gpu))]
+use super::model;
+
+/// `base` plus the count of bits in `mask` that stand for lanes below this one.
+///
+/// Instructions: `v_mbcnt_lo_u32_b32`, and in a wave of 64 `v_mbcnt_hi_u32_b32`.
+#[inline(always)]
+#[track_caller]
+pub fn mbcnt(mask: u64, base: u32) -> u32 {
+    instruction!(
+        gpu: match_chip! {
+            warp32 => llvm::mbcnt_lo(mask as u32, base),
+            _ => llvm::mbcnt_hi((mask >> 32) as u32, llvm::mbcnt_lo(mask as u32, base)),
+        },
+        model: model::mbcnt(mask, base),
+    )
+}
+
+/// Reads `value` from the lane `address / 4`, modulo the wave's size.
+///
+/// Instruction: `ds_bpermute_b32`.
+///
+/// # Safety
+/// Exactly the lanes in `lanes`, this one and its source among them, make this call together.
+#[inline(always)]
+#[track_caller]
+pub unsafe fn ds_bpermute(lanes: u64, address: u32, value: u32) -> u32 {
+    // SAFETY: the caller's promise.
+    instruction!(gpu: unsafe { llvm::ds_bpermute(address, value) }, model: model::ds_bpermute(lanes, address, value))
+}
+
+/// The active lanes whose `predicate` is true.
+///
+/// Instruction: a `v_cmp` into scalar registers.
+///
+/// # Safety
+/// Exactly the lanes in `lanes`, this one among them, make this call together.
+#[inline(always)]
+#[track_caller]
+pub unsafe fn ballot(lanes: u64, predicate: bool) -> u64 {
+    // SAFETY: the caller's promise.
+    instruction!(gpu: unsafe { llvm::ballot(predicate) }, model: model::ballot(lanes, predicate))
+}

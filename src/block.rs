@@ -1,0 +1,61 @@
+//! The threads that share [memory](crate::shared!) and a barrier. AMD calls a block a work-group.
+
+use crate::{Dim3, Stride, UniformStride, grid, thread};
+
+/// This block's index in the grid.
+#[doc(alias = "blockIdx")]
+#[inline(always)]
+#[track_caller]
+pub fn index() -> Dim3 {
+    backend!(block_index())
+}
+
+/// The size of a block, in threads.
+#[doc(alias = "blockDim")]
+#[inline(always)]
+#[track_caller]
+pub fn dim() -> Dim3 {
+    backend!(block_dim())
+}
+
+/// How many threads a block has.
+#[inline(always)]
+#[track_caller]
+pub fn threads() -> u32 {
+    let dim = dim();
+    dim.x * dim.y * dim.z
+}
+
+/// This block's place among the [`grid::blocks`] of the launch, counted with x fastest.
+#[inline(always)]
+#[track_caller]
+pub fn rank() -> usize {
+    let (index, dim) = (index(), grid::dim());
+    // Both vendors keep y and z below 2^16.
+    index.x as usize + dim.x as usize * (index.y + dim.y * index.z) as usize
+}
+
+/// Waits for every thread of the block. What any of them wrote before, all can read after.
+///
+/// Every thread must reach the same call: none may have returned, or wait in another branch.
+#[doc(alias("__syncthreads", "barrier"))]
+#[inline(always)]
+#[track_caller]
+pub fn sync() {
+    backend!(sync_block())
+}
+
+/// This thread's share of `0..len`, split over the block: each index goes to exactly one thread.
+#[inline(always)]
+#[track_caller]
+pub fn stride(len: usize) -> Stride {
+    Stride::new(thread::rank() as usize, threads() as usize, len)
+}
+
+/// Like [`stride`], but every thread of the block loops equally often, so the body may hold a
+/// barrier. A thread past the end gets `None`.
+#[inline(always)]
+#[track_caller]
+pub fn uniform_stride(len: usize) -> UniformStride {
+    UniformStride::new(0, thread::rank(), threads() as usize, len)
+}

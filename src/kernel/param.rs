@@ -1,0 +1,92 @@
+//! The types that a kernel can take.
+
+use crate::{Dim3, Disjoint, Wide, WideElement};
+use core::marker::PhantomData;
+use core::ptr::NonNull;
+
+/// A scalar or thin pointer, which rustc already passes as C does.
+pub(super) const DIRECT: u8 = 0;
+/// A pointer and then a length.
+pub(super) const SLICE: u8 = 1;
+/// An aggregate's bytes, which the link step declares.
+pub(super) const BYTES: u8 = 2;
+/// A 128-bit integer. C aligns it to 16 bytes; for AMD, rustc aligns it to 8.
+pub(super) const BYTES_16: u8 = 3;
+
+/// A type that a kernel can take as a parameter: one value from the host, copied to every thread.
+///
+/// | Rust | The host passes |
+/// |---|---|
+/// | Numbers, `bool`, raw pointers, `NonNull<T>` | The same |
+/// | `&T`, `Option<&T>`, with `T: Sync` | A pointer |
+/// | `&[T]` with `T: Sync`, [`Disjoint<T>`], raw slices | Two parameters: a pointer, then a `usize` length |
+/// | Arrays, and types that derive this trait | The value, laid out as in C |
+///
+/// `&mut T` is none of these, since every thread would hold it at once.
+///
+/// ```
+/// # use twinlane::prelude::*;
+/// #[derive(Clone, Copy, KernelParam)]
+/// #[repr(C)]
+/// struct Ray {
+///     origin: [f32; 3],
+///     bounces: u8,
+/// }
+/// ```
+///
+/// A slice or a 128-bit integer cannot be a field, because its layout there is not fixed.
+///
+/// # Safety
+/// The type has the same layout on host and device, and all threads may hold a bitwise copy of one
+/// value at once.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a kernel parameter",
+    note = "a `&mut` would alias across threads: write through `Disjoint<T>`, atomics or a raw pointer",
+    note = "a `Copy`, `#[repr(C)]` type can `#[derive(KernelParam)]`"
+)]
+pub unsafe trait KernelParam: Sized {
+    #[doc(hidden)]
+    const PASSING: u8 = BYTES;
+}
+
+/// How a type with fields that are passed these ways is passed.
+#[doc(hidden)]
+pub const fn aggregate(mut fields: &[u8]) -> u8 {
+    while let [field, rest @ ..] = fields {
+        assert!(
+            *field != SLICE,
+            "a slice cannot be a field of a kernel parameter; pass it as its own parameter"
+        );
+        assert!(
+            *field != BYTES_16,
+            "a 128-bit integer cannot be a field of a kernel parameter; use `[u64; 2]`"
+        );
+        fields = rest;
+    }
+    BYTES
+}
+
+/// Makes a wrong parameter an error on every target, the host included.
+#[doc(hidden)]
+pub const fn check_param<T: KernelParam>() {
+    assert!(T::PASSING != BYTES || size_of::<T>() > 0, "a kernel parameter cannot have size zero");
+}
+
+macro_rules! params {
+    ($passing:expr => $([$($generics:tt)*] $ty:ty),* $(,)?) => {$(
+        // SAFETY: each of these has one layout on all 64-bit targets. A reference is to `Sync`
+        // data, and `Disjoint` gives no two threads the same element.
+        unsafe impl<$($generics)*> KernelParam for $ty {
+            const PASSING: u8 = $passing;
+        }
+    )*};
+}
+
+params!(DIRECT => [] u8, [] u16, [] u32, [] u64, [] usize, [] i8, [] i16, [] i32, [] i64, [] isize);
+params!(DIRECT => [] f32, [] f64, [] bool, [T] *const T, [T] *mut T, [T] NonNull<T>, [T: Sync] &T, [T: Sync] Option<&T>);
+params!(SLICE => [T: Sync] &[T], [T: Send] Disjoint<'_, T>, [T] *const [T], [T] *mut [T]);
+params!(BYTES => [] Dim3, [T: WideElement] Wide<T>, [T: ?Sized] PhantomData<T>);
+params!(BYTES_16 => [] u128, [] i128);
+params!(aggregate(&[T::PASSING]) => [T: KernelParam + Copy, const N: usize] [T; N]);
+#[cfg(feature = "half")]
+params!(BYTES => [] half::f16, [] half::bf16);

@@ -1,0 +1,155 @@
+//! The device runtime for Rust GPU kernels. One source builds for NVIDIA and AMD with the stock
+//! compiler, and runs in [a simulator](sim) under `cargo test`.
+//!
+//! ```
+//! use twinlane::prelude::*;
+//!
+//! #[kernel(max_threads = 256)]
+//! pub fn histogram(bytes: &[u8], bins: &[GlobalAtomic<u32>; 256]) {
+//!     let local = shared!([SharedAtomic<u32>; 256]).zeroed();
+//!     for i in grid::stride(bytes.len()) {
+//!         local[bytes[i] as usize].fetch_add(1, Relaxed);
+//!     }
+//!     block::sync();
+//!     for i in block::stride(256) {
+//!         bins[i].fetch_add(local[i].load(Relaxed), Relaxed);
+//!     }
+//! }
+//!
+//! let gpu = twinlane::sim::Gpu::new("gfx942").unwrap();
+//! let bins = gpu.zeroed::<[GlobalAtomic<u32>; 256]>();
+//! // SAFETY: every thread passes the same arguments.
+//! unsafe { gpu.launch(4, 256, || histogram(b"hello", &bins)) }.unwrap();
+//! assert_eq!(bins[b'l' as usize].load(Relaxed), 2);
+//! ```
+//!
+//! # Layers
+//!
+//! The portable API calls one private `Backend` trait. [`nvptx`] and [`amdgcn`] implement it with
+//! recipes, which are made of functions that are one instruction each. Only those functions differ
+//! on the CPU, where each runs a model of its instruction.
+//!
+//! # Features
+//!
+//! - `panic-handler` (default): a panic traps. Turn it off to write your own `#[panic_handler]`.
+//! - `half`: atomics of the `half` crate's `f16` and `bf16`.
+
+#![no_std]
+#![cfg_attr(
+    gpu,
+    feature(
+        abi_unadjusted,
+        allow_internal_unsafe,
+        allow_internal_unstable,
+        core_intrinsics,
+        link_llvm_intrinsics,
+        repr_simd
+    ),
+    allow(internal_features)
+)]
+#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch))]
+
+#[cfg(not(gpu))]
+extern crate std;
+
+#[macro_use]
+mod instruction;
+#[macro_use]
+mod chip;
+#[macro_use]
+mod backend;
+
+pub mod atomic;
+pub mod block;
+pub mod grid;
+pub mod shared;
+pub mod thread;
+pub mod warp;
+
+#[cfg(amdgcn)]
+pub mod amdgcn;
+#[cfg(nvptx)]
+pub mod nvptx;
+#[cfg(not(gpu))]
+pub mod sim;
+
+mod dim;
+mod disjoint;
+mod kernel;
+#[cfg(gpu)]
+mod link;
+#[cfg(all(gpu, feature = "panic-handler"))]
+mod panic;
+mod plain;
+mod stride;
+mod wide;
+
+pub use atomic::{Atomic, GlobalAtomic, SharedAtomic, fence};
+pub use chip::chip;
+pub use dim::Dim3;
+pub use disjoint::{Disjoint, DisjointStride};
+pub use kernel::KernelParam;
+pub use plain::Plain;
+pub use stride::{Stride, UniformStride};
+pub use twinlane_chip::{Capability, Chip, UnknownChip, Vendor};
+pub use twinlane_macros::KernelParam;
+pub use wide::{Wide, WideElement};
+
+/// The function stays callable, which is how the [simulator](sim) runs it. On a GPU it also gets
+/// an entry point whose symbol is the function's name.
+///
+/// Each parameter is a [`KernelParam`](trait@KernelParam). `max_threads = N` promises blocks of at
+/// most `N` threads, which lets the compiler give each more registers; a larger launch fails.
+///
+/// ```
+/// use twinlane::prelude::*;
+///
+/// #[kernel(max_threads = 128)]
+/// pub fn saxpy(a: f32, x: &[f32], y: Disjoint<f32>) {
+///     for (i, y) in y.stride() {
+///         *y += a * x[i];
+///     }
+/// }
+/// ```
+///
+/// # The launch's contract
+///
+/// A kernel is safe code, so whoever launches it answers for these:
+///
+/// - Every thread gets the same arguments, each valid for its type until the launch ends. The
+///   pointer of a reference, slice or [`Disjoint`] is aligned and not null, even for length zero.
+/// - Nothing else reads or writes a `Disjoint`'s elements, or writes behind a reference other than
+///   through atomics.
+/// - A `Global` atomic narrower than `System` lies in ordinary device memory, not host-mapped.
+/// - Every thread of a block reaches each barrier, and every lane of a full warp reaches each
+///   whole-warp operation. The simulator checks this.
+pub use twinlane_macros::kernel;
+
+/// Everything that most kernels name.
+pub mod prelude {
+    pub use crate::atomic::{
+        Atomic, AtomicInteger, AtomicNumber, AtomicUnsigned, AtomicValue, Block, Cluster, Device,
+        Generic, Global, GlobalAtomic, Scope, Shared, SharedAtomic, Space, System, fence,
+    };
+    pub use crate::warp::LaneMask;
+    pub use crate::{
+        Dim3, Disjoint, KernelParam, Wide, block, grid, kernel, match_chip, shared, thread, warp,
+    };
+    pub use core::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
+}
+
+/// What the macros expand to. No part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::chip::with_chip;
+    #[cfg(not(gpu))]
+    pub use crate::chip::{chip_in, no_arm};
+    #[cfg(gpu)]
+    pub use crate::kernel::abi::{Abi, Passing};
+    pub use crate::kernel::entry::{MaxThreads, enter_kernel, kernel_entry};
+    pub use crate::kernel::param::{aggregate, check_param};
+    #[cfg(gpu)]
+    pub use crate::link::declare_max_threads;
+    pub use crate::shared::{launch_sized, site};
+    pub use twinlane_macros::select_chip;
+}

@@ -1,0 +1,33 @@
+//! The LLVM intrinsics and `device-libs/nvptx.ll` functions that this layer calls.
+//!
+//! Whatever involves other threads is an intrinsic: LLVM may copy inline PTX into both arms of a
+//! branch, which a barrier or a shuffle does not survive.
+
+intrinsics! {
+    "llvm.nvvm.read.ptx.sreg.tid.x" safe fn tid_x() -> u32;
+    "llvm.nvvm.read.ptx.sreg.tid.y" safe fn tid_y() -> u32;
+    "llvm.nvvm.read.ptx.sreg.tid.z" safe fn tid_z() -> u32;
+    "llvm.nvvm.read.ptx.sreg.ntid.x" safe fn ntid_x() -> u32;
+    "llvm.nvvm.read.ptx.sreg.ntid.y" safe fn ntid_y() -> u32;
+    "llvm.nvvm.read.ptx.sreg.ntid.z" safe fn ntid_z() -> u32;
+    "llvm.nvvm.read.ptx.sreg.ctaid.x" safe fn ctaid_x() -> u32;
+    "llvm.nvvm.read.ptx.sreg.ctaid.y" safe fn ctaid_y() -> u32;
+    "llvm.nvvm.read.ptx.sreg.ctaid.z" safe fn ctaid_z() -> u32;
+    "llvm.nvvm.read.ptx.sreg.nctaid.x" safe fn nctaid_x() -> u32;
+    "llvm.nvvm.read.ptx.sreg.nctaid.y" safe fn nctaid_y() -> u32;
+    "llvm.nvvm.read.ptx.sreg.nctaid.z" safe fn nctaid_z() -> u32;
+    "llvm.nvvm.read.ptx.sreg.laneid" safe fn laneid() -> u32;
+    "llvm.nvvm.read.ptx.sreg.dynamic_smem_size" safe fn dynamic_smem_size() -> u32;
+    "llvm.nvvm.isspacep.local" safe fn isspacep_local(address: *const u8) -> bool;
+    "llvm.nvvm.nanosleep" safe fn nanosleep(nanoseconds: u32);
+    "llvm.nvvm.barrier.cta.sync.aligned.all" unsafe fn bar_sync(barrier: u32);
+    "llvm.nvvm.shfl.sync.bfly.i32" unsafe fn shfl_bfly(mask: u32, value: u32, b: u32, c: u32) -> u32;
+    "llvm.nvvm.vote.ballot.sync" unsafe fn vote_ballot(mask: u32, predicate: bool) -> u32;
+}
+
+unsafe extern "C" {
+    #[link_name = "__twinlane_shared_offset"]
+    pub safe fn shared_offset(generic: *const u8) -> u32;
+    #[link_name = "__twinlane_global_address"]
+    pub safe fn global_address(generic: *const u8) -> u64;
+}

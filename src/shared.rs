@@ -1,0 +1,241 @@
+//! Memory that the threads of one block share. AMD calls it LDS.
+//!
+//! [`shared!`](crate::shared!) reserves it. It starts uninitialised: an initialiser of
+//! [`SharedMemory`] turns it into a reference, or you can use its raw pointer.
+
+use crate::atomic::{AtomicValue, Generic, Scope, Shared};
+use crate::{Atomic, SharedAtomic, block, thread};
+use core::ptr;
+use core::sync::atomic::Ordering::Relaxed;
+
+/// Reserves memory that all threads of a block share, and returns it as a
+/// [`SharedMemory`](crate::shared::SharedMemory).
+///
+/// `shared!(T)` is one `T` per block. Each expansion has its own, and in a generic function so
+/// has each instantiation. Running the same one again gives the same memory.
+///
+/// `shared!([T])` is the memory whose size the launch gives, as a slice. A kernel has one such
+/// region, so it must name a single element type.
+///
+/// ```
+/// # use twinlane::prelude::*;
+/// #[kernel]
+/// fn reverse(values: Disjoint<u32>) {
+///     let slots = shared!([SharedAtomic<u32>]).zeroed();
+///     let (i, value) = values.stride().next().unwrap();
+///     slots[i].store(*value, Relaxed);
+///     block::sync();
+///     *value = slots[slots.len() - 1 - i].load(Relaxed);
+/// }
+///
+/// let gpu = twinlane::sim::Gpu::new("sm_90").unwrap();
+/// let values = gpu.slice(&[1, 2, 3]);
+/// // SAFETY: only the kernel uses `values` during the launch.
+/// unsafe { gpu.launch_with_shared(1, 3, 12, || reverse(values.disjoint())) }.unwrap();
+/// assert_eq!(*values, [3, 2, 1]);
+/// ```
+#[doc(alias("__shared__", "lds"))]
+#[macro_export]
+macro_rules! shared {
+    ([$element:ty]) => {
+        $crate::__private::launch_sized::<$element>()
+    };
+    ($ty:ty) => {
+        $crate::__private::site::<$ty, _>(|| {})
+    };
+}
+
+/// The closure is never called: its type differs for each expansion and instantiation.
+#[doc(hidden)]
+#[inline(always)]
+#[track_caller]
+pub fn site<T, Site>(_: Site) -> SharedMemory<T> {
+    SharedMemory(
+        instruction!(gpu: crate::link::shared::<T, Site>(), model: crate::sim::shared::fixed::<T, Site>()),
+    )
+}
+
+#[doc(hidden)]
+#[inline(always)]
+#[track_caller]
+pub fn launch_sized<T>() -> SharedMemory<[T]> {
+    const { assert!(size_of::<T>() > 0, "launch-sized shared memory needs an element with a size") };
+    let start = instruction!(gpu: crate::link::launch_shared::<T>(), model: crate::sim::shared::launch_sized::<T>());
+    let bytes = backend!(launch_shared_bytes(start.cast()));
+    SharedMemory(ptr::slice_from_raw_parts_mut(start, bytes / size_of::<T>()))
+}
+
+/// A type that safe code can keep in shared memory: atomics, and arrays of them.
+///
+/// # Safety
+/// All zeros is a value of the type, and every byte of it other than padding is in an
+/// `UnsafeCell`. All threads of a block may use it at once. It holds no reference, and nothing
+/// that promises to lie in global memory.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be initialised safely in shared memory",
+    note = "all threads of the block get a reference, so use `SharedAtomic<T>`, or take `.as_mut_ptr()`"
+)]
+pub unsafe trait SharedCell: 'static {}
+
+/// A [`SharedCell`] that can start from a plain value.
+///
+/// # Safety
+/// [`initialize`](Self::initialize) leaves a valid cell.
+pub unsafe trait ValueCell: SharedCell {
+    /// What the cell holds.
+    type Value: Copy;
+
+    /// Writes `value` to a cell that may be uninitialised, or in use by other threads.
+    ///
+    /// # Safety
+    /// `cell` is aligned, and lies in the block's shared memory.
+    #[track_caller]
+    unsafe fn initialize(cell: *mut Self, value: Self::Value);
+}
+
+macro_rules! atomic_cells {
+    ($($space:ty),*) => {$(
+        // SAFETY: zero is a value of every `AtomicValue`, and this space includes shared memory.
+        unsafe impl<T: AtomicValue + 'static, S: Scope> SharedCell for Atomic<T, S, $space> {}
+        // SAFETY: the store writes the whole cell.
+        unsafe impl<T: AtomicValue + 'static, S: Scope> ValueCell for Atomic<T, S, $space> {
+            type Value = T;
+
+            #[inline(always)]
+            unsafe fn initialize(cell: *mut Self, value: T) {
+                // SAFETY: the caller's promise. The store is atomic because an `init_with` closure
+                // may hold a reference from an earlier pass over the same memory.
+                unsafe { SharedAtomic::from_ptr(cell.cast()) }.store(value, Relaxed);
+            }
+        }
+    )*};
+}
+
+atomic_cells!(Shared, Generic);
+
+// SAFETY: an array is its elements and no more.
+unsafe impl<T: SharedCell, const N: usize> SharedCell for [T; N] {}
+
+/// A block's shared memory for a `T`, not yet initialised. From [`shared!`](crate::shared!).
+///
+/// The initialisers are barriers: every thread of the block must call the same one. Each waits
+/// for the block before it writes, so that earlier users of the memory are done, and again after.
+#[derive(Debug)]
+#[must_use = "shared memory is uninitialised until a method fills it"]
+pub struct SharedMemory<T: ?Sized>(*mut T);
+
+impl<T> SharedMemory<T> {
+    /// The address, which is aligned for `T` and the same in all threads of the block.
+    #[inline(always)]
+    pub fn as_mut_ptr(&self) -> *mut T {
+        self.0
+    }
+
+    /// Fills it with zeros.
+    #[inline(always)]
+    #[track_caller]
+    pub fn zeroed(self) -> &'static T
+    where
+        T: SharedCell,
+    {
+        // SAFETY: fixed-size storage is aligned and padded to whole words, and zeros are a `T`.
+        unsafe {
+            zero(self.0.cast::<u32>(), size_of::<T>().div_ceil(4));
+            &*self.0
+        }
+    }
+
+    /// Stores the `value` of the block's first thread.
+    #[inline(always)]
+    #[track_caller]
+    pub fn init(self, value: T::Value) -> &'static T
+    where
+        T: ValueCell,
+    {
+        block::sync();
+        if thread::rank() == 0 {
+            // SAFETY: the storage is the block's, and aligned for `T`.
+            unsafe { T::initialize(self.0, value) };
+        }
+        block::sync();
+        // SAFETY: the write initialised the cell.
+        unsafe { &*self.0 }
+    }
+}
+
+impl<T: ValueCell, const N: usize> SharedMemory<[T; N]> {
+    /// Sets element `i` to `value(i)`, which one thread of the block computes.
+    #[inline(always)]
+    #[track_caller]
+    pub fn init_with(self, value: impl Fn(usize) -> T::Value) -> &'static [T; N] {
+        SharedMemory::<[T]>(self.0).init_with(value);
+        // SAFETY: every element has been initialised.
+        unsafe { &*self.0 }
+    }
+}
+
+impl<T> SharedMemory<[T]> {
+    /// The first element's address, which is aligned for `T` and to 16 bytes.
+    #[inline(always)]
+    pub fn as_mut_ptr(&self) -> *mut T {
+        self.0.cast()
+    }
+
+    /// How many whole elements fit in the bytes that the launch gave.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether no element fits.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Fills it with zeros.
+    #[inline(always)]
+    #[track_caller]
+    pub fn zeroed(self) -> &'static [T]
+    where
+        T: SharedCell,
+    {
+        // SAFETY: the elements are in the block's memory, and zeros are a `T`.
+        unsafe {
+            zero(self.as_mut_ptr(), self.len());
+            &*self.0
+        }
+    }
+
+    /// Sets element `i` to `value(i)`, which one thread of the block computes.
+    #[inline(always)]
+    #[track_caller]
+    pub fn init_with(self, value: impl Fn(usize) -> T::Value) -> &'static [T]
+    where
+        T: ValueCell,
+    {
+        block::sync();
+        for i in block::stride(self.len()) {
+            // SAFETY: the element is in the block's memory.
+            unsafe { T::initialize(self.as_mut_ptr().add(i), value(i)) };
+        }
+        block::sync();
+        // SAFETY: some thread initialised each element.
+        unsafe { &*self.0 }
+    }
+}
+
+/// Has the block zero `len` values between two barriers.
+///
+/// # Safety
+/// `start` is the same in every thread, and has room for `len` values in the block's memory.
+#[inline(always)]
+#[track_caller]
+unsafe fn zero<T>(start: *mut T, len: usize) {
+    block::sync();
+    for i in block::stride(len) {
+        // SAFETY: one thread gets each `i`, and the others do nothing else between the barriers.
+        unsafe { start.add(i).write_bytes(0, 1) };
+    }
+    block::sync();
+}

@@ -1,0 +1,120 @@
+//! A simulated GPU, and launching on it.
+
+use super::state::{self, Shape};
+use super::{LaunchError, limits, watch};
+use crate::{Chip, Dim3, UnknownChip};
+use std::boxed::Box;
+
+/// A simulated GPU. It holds only settings, so tests can make as many as they like.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    chip: Chip,
+    seed: u64,
+    step_budget: u64,
+    resident_blocks: u32,
+    stack_size: usize,
+}
+
+impl From<Chip> for Gpu {
+    fn from(chip: Chip) -> Self {
+        Self { chip, seed: 0, step_budget: 50_000_000, resident_blocks: 8, stack_size: 512 * 1024 }
+    }
+}
+
+impl Gpu {
+    /// Simulates the chip with this name, such as `sm_90` or `gfx942`.
+    pub fn new(chip: &str) -> Result<Self, UnknownChip> {
+        chip.parse::<Chip>().map(Self::from)
+    }
+
+    /// The chip that it simulates.
+    pub fn chip(&self) -> Chip {
+        self.chip
+    }
+
+    /// Sets the seed, which decides the order of blocks and where threads are switched. It starts
+    /// as 0. Loop over seeds to look for a race.
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets how many steps may pass with no thread finishing before a launch is ended as stuck. It
+    /// starts as 50 million.
+    ///
+    /// A step is one modelled instruction: an atomic, a barrier, an index read. A loop that makes
+    /// no such call cannot be interrupted.
+    #[must_use]
+    pub fn with_step_budget(self, steps: u64) -> Self {
+        Self { step_budget: steps, ..self }
+    }
+
+    /// Sets how many blocks are live at once. It starts as 8. Blocks start in a shuffled order, so
+    /// one can wait for a particular other only if the whole grid is resident.
+    ///
+    /// # Panics
+    /// If `blocks` is zero.
+    #[must_use]
+    pub fn with_resident_blocks(self, blocks: u32) -> Self {
+        assert!(blocks > 0, "a GPU needs at least one resident block");
+        Self { resident_blocks: blocks, ..self }
+    }
+
+    /// Sets the bytes of stack for each thread. It starts as 512 KiB, of which only the touched
+    /// pages take memory. An overflow ends the process.
+    #[must_use]
+    pub fn with_stack_size(self, bytes: usize) -> Self {
+        Self { stack_size: bytes, ..self }
+    }
+
+    /// Runs `kernel` once for each thread of `grid` blocks of `block` threads.
+    ///
+    /// # Safety
+    /// The closure calls a kernel under [the launch's contract](crate::kernel#the-launchs-contract),
+    /// and no reference or pointer to a block's shared memory is used outside that block.
+    #[track_caller]
+    pub unsafe fn launch(
+        &self,
+        grid: impl Into<Dim3>,
+        block: impl Into<Dim3>,
+        kernel: impl Fn(),
+    ) -> Result<(), LaunchError> {
+        // SAFETY: the caller's promise.
+        unsafe { self.launch_with_shared(grid, block, 0, kernel) }
+    }
+
+    /// Like [`launch`](Self::launch), giving each block `shared_bytes` for `shared!([T])`.
+    ///
+    /// # Safety
+    /// As for [`launch`](Self::launch).
+    #[track_caller]
+    pub unsafe fn launch_with_shared(
+        &self,
+        grid: impl Into<Dim3>,
+        block: impl Into<Dim3>,
+        shared_bytes: usize,
+        kernel: impl Fn(),
+    ) -> Result<(), LaunchError> {
+        self.run(Shape { grid: grid.into(), block: block.into(), shared_bytes }, &kernel)
+            .map_err(|error| LaunchError(Box::new(error)))
+    }
+
+    #[track_caller]
+    fn run(&self, shape: Shape, kernel: &dyn Fn()) -> Result<(), twinlane_sim::Error> {
+        limits::check_launch(self.chip, shape)?;
+        let config = twinlane_sim::Config {
+            grid: shape.grid.into(),
+            block: shape.block.into(),
+            lanes: self.chip.warp_size(),
+            seed: self.seed,
+            step_budget: self.step_budget,
+            resident_blocks: self.resident_blocks,
+            stack_size: self.stack_size,
+        };
+        let _launch = state::begin(self.chip, shape);
+        twinlane_sim::run(&config, &|| {
+            kernel();
+            watch::thread_ends();
+        })
+    }
+}

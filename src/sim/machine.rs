@@ -1,0 +1,111 @@
+//! The parts of instruction models that both vendors have in common.
+
+use super::state::{self, Shape};
+use super::{ErrorKind, fault};
+use crate::Vendor;
+use std::format;
+use twinlane_sim::thread::{self, Identity};
+
+/// Defines, in a vendor's model, the functions that differ only in whose instruction they are.
+macro_rules! common_models {
+    ($vendor:ident) => {
+        /// Begins one instruction, before which other threads may run.
+        #[inline]
+        #[track_caller]
+        pub fn execute() {
+            $crate::sim::machine::execute($crate::Vendor::$vendor);
+        }
+
+        #[track_caller]
+        pub fn thread() -> twinlane_sim::thread::Identity {
+            execute();
+            $crate::sim::machine::identity()
+        }
+
+        #[track_caller]
+        pub fn lane() -> u32 {
+            thread().rank % $crate::warp::size()
+        }
+
+        #[track_caller]
+        pub fn shape() -> $crate::sim::state::Shape {
+            execute();
+            $crate::sim::machine::shape()
+        }
+
+        #[track_caller]
+        pub fn barrier() {
+            thread();
+            twinlane_sim::thread::barrier();
+        }
+
+        /// Time is not modelled: a sleep of any length ends the thread's turn.
+        #[track_caller]
+        pub fn sleep(_: u32) {
+            execute();
+            $crate::sim::machine::yield_turn();
+        }
+    };
+}
+pub(crate) use common_models;
+
+#[inline]
+#[track_caller]
+pub fn execute(vendor: Vendor) {
+    let chip = state::chip();
+    if chip.vendor() != vendor {
+        wrong_vendor(vendor);
+    }
+    thread::step();
+}
+
+#[cold]
+#[track_caller]
+fn wrong_vendor(vendor: Vendor) {
+    identity();
+    let message = format!(
+        "{} has no {} instruction; choose with `match_chip!`",
+        state::chip(),
+        vendor.maker()
+    );
+    fault(ErrorKind::Unsupported, &message);
+}
+
+#[track_caller]
+pub fn identity() -> Identity {
+    let Some(me) = thread::current() else { state::outside_launch() };
+    me
+}
+
+#[track_caller]
+pub fn shape() -> Shape {
+    let Some(shape) = state::with(|launch, _, _| launch.shape) else { state::outside_launch() };
+    shape
+}
+
+#[track_caller]
+pub fn yield_turn() {
+    if thread::current().is_some() { thread::pause() } else { std::thread::yield_now() }
+}
+
+/// Meets `lanes`, and returns the `value` of the lane `source`.
+#[track_caller]
+pub fn read_lane(operation: &'static str, lanes: u64, value: u32, source: u32) -> u32 {
+    identity();
+    let Some(read) = thread::gather(operation, lanes, value).get(source) else {
+        fault(
+            ErrorKind::Misuse,
+            &format!("{operation} reads lane {source}, which takes no part in it"),
+        );
+        return value;
+    };
+    read
+}
+
+/// Meets `lanes`, and returns those whose `predicate` is true.
+#[track_caller]
+pub fn ballot(lanes: u64, predicate: bool) -> u64 {
+    identity();
+    let votes = thread::gather("a vote", lanes, predicate);
+    (0..64).filter(|&lane| votes.get(lane) == Some(true)).map(|lane| 1 << lane).sum()
+}

@@ -1,0 +1,40 @@
+//! Runs kernels on the CPU, as a chosen chip, from ordinary tests.
+//!
+//! A launch runs the recipes that ship for that chip; only single instructions are models. All its
+//! threads take turns on the calling OS thread, in an order that a seed decides, so a failure
+//! repeats. Memory is sequentially consistent: the simulator finds wrong logic and wrong use, but
+//! not an ordering that is too weak.
+//!
+//! ```
+//! use twinlane::prelude::*;
+//! use twinlane::sim::{ErrorKind, Gpu};
+//!
+//! #[kernel]
+//! fn leaves_early() {
+//!     if thread::index().x < 10 {
+//!         block::sync();
+//!     }
+//! }
+//!
+//! let gpu = Gpu::new("sm_90").unwrap();
+//! // SAFETY: the kernel has no arguments, and the simulator checks barriers.
+//! let error = unsafe { gpu.launch(1, 32, leaves_early) }.unwrap_err();
+//! assert_eq!(error.kind(), ErrorKind::Divergence);
+//! ```
+
+mod buffer;
+mod error;
+mod gpu;
+pub(crate) mod limits;
+pub(crate) mod machine;
+pub(crate) mod memory;
+pub(crate) mod shared;
+pub(crate) mod state;
+pub(crate) mod watch;
+
+pub use buffer::{Buffer, Zeroable};
+pub use error::LaunchError;
+pub use gpu::Gpu;
+pub use twinlane_sim::ErrorKind;
+
+pub(crate) use twinlane_sim::thread::fault;

@@ -1,0 +1,68 @@
+//! Iterators that deal indices out to threads.
+//!
+//! An index could wrap only after the launch had dealt out 2^64 of them, so the adds are unchecked.
+
+use core::iter::FusedIterator;
+
+/// One thread's indices, from [`grid::stride`](crate::grid::stride) or
+/// [`block::stride`](crate::block::stride).
+#[derive(Clone, Debug)]
+#[must_use = "an iterator does nothing until it is consumed"]
+pub struct Stride {
+    next: usize,
+    step: usize,
+    end: usize,
+}
+
+impl Stride {
+    #[inline(always)]
+    pub(crate) fn new(next: usize, step: usize, end: usize) -> Self {
+        Self { next, step, end }
+    }
+}
+
+impl Iterator for Stride {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let index = self.next;
+        if index >= self.end {
+            return None;
+        }
+        self.next = index.wrapping_add(self.step);
+        Some(index)
+    }
+}
+
+impl FusedIterator for Stride {}
+
+/// One thread's indices, padded with `None` to the count of its block's first thread. From
+/// [`grid::uniform_stride`](crate::grid::uniform_stride) or
+/// [`block::uniform_stride`](crate::block::uniform_stride).
+#[derive(Clone, Debug)]
+#[must_use = "an iterator does nothing until it is consumed"]
+pub struct UniformStride {
+    /// The indices of the block's first thread.
+    first: Stride,
+    rank: u32,
+}
+
+impl UniformStride {
+    #[inline(always)]
+    pub(crate) fn new(first: usize, rank: u32, step: usize, end: usize) -> Self {
+        Self { first: Stride::new(first, step, end), rank }
+    }
+}
+
+impl Iterator for UniformStride {
+    type Item = Option<usize>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Option<usize>> {
+        let index = self.first.next()?.wrapping_add(self.rank as usize);
+        Some((index < self.first.end).then_some(index))
+    }
+}
+
+impl FusedIterator for UniformStride {}

@@ -1,0 +1,26 @@
+//! The running thread.
+
+use crate::{Dim3, block};
+
+/// This thread's index in its block.
+#[doc(alias = "threadIdx")]
+#[inline(always)]
+#[track_caller]
+pub fn index() -> Dim3 {
+    backend!(thread_index())
+}
+
+/// This thread's place among the [`block::threads`] of its block, counted with x fastest.
+#[inline(always)]
+#[track_caller]
+pub fn rank() -> u32 {
+    let (index, dim) = (index(), block::dim());
+    index.x + dim.x * (index.y + dim.y * index.z)
+}
+
+/// This thread's place among the [`grid::threads`](crate::grid::threads) of the launch.
+#[inline(always)]
+#[track_caller]
+pub fn grid_rank() -> usize {
+    block::rank() * block::threads() as usize + rank() as usize
+}

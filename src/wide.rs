@@ -1,0 +1,93 @@
+//! Sixteen bytes in one memory access.
+
+use crate::Plain;
+use core::{fmt, mem};
+
+/// Sixteen aligned bytes of `T`, the most that a thread moves with one instruction.
+///
+/// ```
+/// # use twinlane::prelude::*;
+/// let values = [1.0_f32; 11];
+/// let (head, body, tail) = Wide::split(&values);
+/// let wide: f32 = body.iter().flat_map(Wide::load).sum();
+/// assert_eq!(wide + head.iter().chain(tail).sum::<f32>(), 11.0);
+/// ```
+#[derive(Clone, Copy)]
+#[repr(C, align(16))]
+pub struct Wide<T: WideElement>(T::Array);
+
+/// A number of which a whole count fills a [`Wide`].
+pub trait WideElement: Plain + sealed::Sealed {
+    /// Sixteen bytes of `Self`, such as `[f32; 4]`.
+    type Array: Plain + IntoIterator<Item = Self> + AsRef<[Self]> + AsMut<[Self]>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! elements {
+    ($($ty:ty),*) => {$(
+        impl sealed::Sealed for $ty {}
+        impl WideElement for $ty {
+            type Array = [$ty; 16 / size_of::<$ty>()];
+        }
+    )*};
+}
+
+elements!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
+#[cfg(feature = "half")]
+elements!(half::f16, half::bf16);
+
+/// LLVM splits the copy of an array into its elements, and keeps that of a vector whole.
+#[derive(Clone, Copy)]
+#[cfg_attr(gpu, repr(simd))]
+struct Vector(#[allow(dead_code, reason = "read as the array")] [u32; 4]);
+
+impl<T: WideElement> Wide<T> {
+    /// How many `T` one holds.
+    pub const LEN: usize = 16 / size_of::<T>();
+
+    /// Holds `values`.
+    #[inline(always)]
+    pub const fn new(values: T::Array) -> Self {
+        Self(values)
+    }
+
+    /// Reads all the values at once.
+    #[inline(always)]
+    pub fn load(&self) -> T::Array {
+        // SAFETY: `Self`, `Vector` and the array are all 16 plain bytes, and `self` is aligned.
+        unsafe { mem::transmute_copy(&(&raw const *self).cast::<Vector>().read()) }
+    }
+
+    /// Writes all the values at once.
+    #[inline(always)]
+    pub fn store(&mut self, values: T::Array) {
+        // SAFETY: as in `load`.
+        unsafe { (&raw mut *self).cast::<Vector>().write(mem::transmute_copy(&values)) }
+    }
+
+    /// Splits a slice into an unaligned head, an aligned body and a tail. The head and the tail
+    /// are each shorter than [`LEN`](Self::LEN).
+    #[inline(always)]
+    pub fn split(values: &[T]) -> (&[T], &[Self], &[T]) {
+        let to_boundary = values.as_ptr().addr().wrapping_neg() % 16 / size_of::<T>();
+        // Stepping by the unclamped count keeps the body aligned even when it is empty, and visibly
+        // derived from `values`, from which LLVM learns its address space.
+        let body = values.as_ptr().wrapping_add(to_boundary).cast::<Self>();
+        let (head, rest) = values.split_at(to_boundary.min(values.len()));
+        let count = rest.len() / Self::LEN;
+        // SAFETY: `body` is aligned, and is the start of `rest` unless `count` is zero.
+        (head, unsafe { core::slice::from_raw_parts(body, count) }, &rest[count * Self::LEN..])
+    }
+}
+
+// SAFETY: the array fills all 16 bytes.
+unsafe impl<T: WideElement> Plain for Wide<T> {}
+
+impl<T: WideElement + fmt::Debug> fmt::Debug for Wide<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.as_ref().fmt(f)
+    }
+}
