@@ -49,7 +49,7 @@ pub fn sync() {
 #[inline(always)]
 #[track_caller]
 pub fn stride(len: usize) -> Stride {
-    Stride::new(thread::rank() as usize, threads() as usize, len)
+    Stride::in_block(thread::rank(), threads(), len)
 }
 
 /// Like [`stride`], but every thread of the block loops equally often, so the body may hold a
@@ -57,5 +57,5 @@ pub fn stride(len: usize) -> Stride {
 #[inline(always)]
 #[track_caller]
 pub fn uniform_stride(len: usize) -> UniformStride {
-    UniformStride::new(0, thread::rank(), threads() as usize, len)
+    UniformStride::new(Stride::in_block(0, threads(), len), thread::rank())
 }

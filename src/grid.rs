@@ -58,5 +58,8 @@ pub fn stride(len: usize) -> Stride {
 #[inline(always)]
 #[track_caller]
 pub fn uniform_stride(len: usize) -> UniformStride {
-    UniformStride::new(block::rank() * block::threads() as usize, thread::rank(), threads(), len)
+    UniformStride::new(
+        Stride::new(block::rank() * block::threads() as usize, threads(), len),
+        thread::rank(),
+    )
 }

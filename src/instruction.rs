@@ -15,6 +15,7 @@ macro_rules! instruction {
 #[cfg(gpu)]
 macro_rules! intrinsics {
     ($($name:literal $safety:ident fn $function:ident($($argument:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {
+        #[allow(dead_code, reason = "a chip uses only some")]
         unsafe extern "unadjusted" {
             $(#[link_name = $name] pub $safety fn $function($($argument: $ty),*) $(-> $result)?;)*
         }

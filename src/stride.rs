@@ -12,12 +12,28 @@ pub struct Stride {
     next: usize,
     step: usize,
     end: usize,
+    /// The indices are known to fit in 32 bits, where a GPU's add and compare are half the work.
+    narrow: bool,
 }
 
 impl Stride {
     #[inline(always)]
     pub(crate) fn new(next: usize, step: usize, end: usize) -> Self {
-        Self { next, step, end }
+        Self { next, step, end, narrow: false }
+    }
+
+    /// For a `next` and a `step` that are at most a block's size.
+    #[inline(always)]
+    pub(crate) fn in_block(next: u32, step: u32, end: usize) -> Self {
+        // Choosing at run time would cost more than it saves.
+        let constant =
+            instruction!(gpu: core::intrinsics::is_val_statically_known(end), model: true);
+        Self {
+            next: next as usize,
+            step: step as usize,
+            end,
+            narrow: constant && end <= i32::MAX as usize,
+        }
     }
 }
 
@@ -30,7 +46,8 @@ impl Iterator for Stride {
         if index >= self.end {
             return None;
         }
-        self.next = index.wrapping_add(self.step);
+        let next = index.wrapping_add(self.step);
+        self.next = if self.narrow { next as u32 as usize } else { next };
         Some(index)
     }
 }
@@ -50,8 +67,8 @@ pub struct UniformStride {
 
 impl UniformStride {
     #[inline(always)]
-    pub(crate) fn new(first: usize, rank: u32, step: usize, end: usize) -> Self {
-        Self { first: Stride::new(first, step, end), rank }
+    pub(crate) fn new(first: Stride, rank: u32) -> Self {
+        Self { first, rank }
     }
 }
 

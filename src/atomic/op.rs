@@ -31,6 +31,12 @@ pub enum Op {
 }
 
 impl Op {
+    #[inline(always)]
+    #[cfg(nvptx)]
+    pub fn adds_floats(self) -> bool {
+        self as u8 >= Self::AddF32 as u8
+    }
+
     /// The value that replaces `old`.
     #[inline(always)]
     #[cfg_attr(target_arch = "amdgpu", allow(dead_code, reason = "LLVM writes AMD's loops"))]

@@ -73,6 +73,8 @@ pub(crate) struct Package {
     pub workspace: PathBuf,
     /// The workspace's own target folder.
     pub target_dir: PathBuf,
+    /// The names of the workspace's packages.
+    members: Vec<String>,
 }
 
 impl Package {
@@ -106,10 +108,32 @@ impl Package {
         Ok(Self {
             name: package.name.to_string(),
             manifest,
+            members: metadata.packages.iter().map(|member| member.name.to_string()).collect(),
             workspace: metadata.workspace_root.into(),
             target_dir: metadata.target_directory.into(),
         })
     }
+}
+
+/// Removes what another workspace built here under the names of this one's packages.
+///
+/// Cargo knows a member by its path within the workspace, so in a shared target folder it would
+/// take the other's kernels for fresh builds of these.
+fn claim(toolchain: &Toolchain, package: &Package, chip: Chip, target_dir: &Path) -> Result<()> {
+    let record = target_dir.join(chip.vendor().target()).with_added_extension("workspace");
+    let workspace = package.workspace.as_os_str().as_encoded_bytes();
+    match fs::read(&record) {
+        Ok(last) if last == workspace => return Ok(()),
+        Ok(_) => {
+            let mut clean = device_cargo(toolchain, chip, "clean", target_dir)?;
+            clean
+                .current_dir(&package.workspace)
+                .args(package.members.iter().map(|name| format!("--package={name}")));
+            capture(&mut clean)?;
+        }
+        Err(_) => {}
+    }
+    fs::write(&record, workspace).cannot("write", &record)
 }
 
 /// What cargo made.
@@ -127,6 +151,7 @@ pub(crate) fn compile(
     target_dir: &Path,
     options: &[String],
 ) -> Result<Compiled> {
+    claim(toolchain, package, chip, target_dir)?;
     let mut cargo = device_cargo(toolchain, chip, "rustc", target_dir)?;
     cargo
         .args(["--lib", "--crate-type=rlib", "--message-format=json-render-diagnostics"])

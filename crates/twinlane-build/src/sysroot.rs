@@ -43,6 +43,8 @@ pub(crate) fn flags(chip: Chip) -> Vec<String> {
         "-Clinker-plugin-lto",
         // That pass copies a barrier into both arms of a branch.
         "-Zmir-enable-passes=-JumpThreading",
+        // Lanes are the vectors here. Vectorising a stride loop adds a 64-bit division for its count.
+        "-Cno-vectorize-loops",
         // Two kernels with one body must stay two kernels.
         "-Zmerge-functions=disabled",
     ];

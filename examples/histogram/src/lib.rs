@@ -19,9 +19,8 @@ pub fn histogram(bytes: &[u8], bins: &[GlobalAtomic<u32>; 256]) {
     for i in grid::stride(body.len()) {
         body[i].load().into_iter().for_each(count);
     }
-    for edge in [head, tail] {
-        grid::stride(edge.len()).for_each(|i| count(edge[i]));
-    }
+    grid::stride(head.len()).for_each(|i| count(head[i]));
+    grid::stride(tail.len()).for_each(|i| count(tail[i]));
 
     block::sync();
     for i in block::stride(256) {

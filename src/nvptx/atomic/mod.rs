@@ -136,7 +136,7 @@ pub unsafe fn compare_exchange<W: Word, S: Scope, A: Space>(
         } else if const { W::BITS >= 32 } {
             ptx::atom_cas::<W, S, A>(cell.into(), current, new, lead::<S>(order))
         } else if const { S::REACH.too_narrow_for_word(A::PLACE) } {
-            subword::compare_exchange::<W, Device, A>(cell, current, new, lead::<S>(order))
+            subword::compare_exchange::<W, Device, A>(cell, current, new, lead::<Device>(order))
         } else {
             subword::compare_exchange::<W, S, A>(cell, current, new, lead::<S>(order))
         }
@@ -162,7 +162,7 @@ pub unsafe fn rmw<W: Word, S: Scope, A: Space>(
         } else if const { W::BITS >= 32 } {
             word_rmw::<W, S, A>(op, cell, value, lead::<S>(order))
         } else if const { S::REACH.too_narrow_for_word(A::PLACE) } {
-            subword::rmw::<W, Device, A>(op, cell, value, lead::<S>(order))
+            subword::rmw::<W, Device, A>(op, cell, value, lead::<Device>(order))
         } else {
             subword::rmw::<W, S, A>(op, cell, value, lead::<S>(order))
         }
@@ -183,6 +183,17 @@ fn has_atom(op: Op, bits: u32) -> bool {
     }
 }
 
+/// Whether `atom` exists for `op`, and keeps its ordering.
+///
+/// Shared memory has only the 32-bit integer operations and the exchanges. ptxas 13.0 turns the
+/// others into loops, and leaves out their fences. A loop of `atom.cas` keeps them.
+#[inline(always)]
+fn use_atom<A: Space>(op: Op, bits: u32, sem: Sem) -> bool {
+    let in_shared_hardware = op == Op::Swap || (bits == 32 && !op.adds_floats());
+    has_atom(op, bits)
+        && (A::PLACE != Place::Shared || in_shared_hardware || matches!(sem, Sem::Relaxed))
+}
+
 /// # Safety
 /// As for [`load`], and `cell` is not local.
 #[inline(always)]
@@ -191,7 +202,7 @@ unsafe fn word_rmw<W: Word, S: Scope, A: Space>(op: Op, cell: *mut W, value: W, 
     let (op, value) = if op == Op::Sub { (Op::Add, W::ZERO.minus(value)) } else { (op, value) };
     // SAFETY: the caller's promise.
     unsafe {
-        if const { W::BITS == 128 } || has_atom(op, W::BITS) {
+        if const { W::BITS == 128 } || use_atom::<A>(op, W::BITS, sem) {
             ptx::atom::<W, S, A>(op, cell.into(), value, sem)
         } else {
             cas_loop::<W, S, A>(

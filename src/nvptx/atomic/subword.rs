@@ -1,6 +1,6 @@
 //! 8- and 16-bit read-modify-writes, done on the 32-bit word around the cell.
 
-use super::{Address, Sem, cas_loop, has_atom, ptx};
+use super::{Address, Sem, cas_loop, ptx, use_atom};
 use crate::atomic::{Op, Scope, Space, Word};
 
 /// Where a cell lies in its word.
@@ -48,7 +48,7 @@ pub unsafe fn rmw<W: Word, S: Scope, A: Space>(op: Op, cell: *mut W, value: W, s
     let field = Field::of(cell);
     // SAFETY: the caller's promise covers the word, and each path leaves the neighbours as they are.
     unsafe {
-        if has_atom(op, W::BITS) {
+        if use_atom::<A>(op, W::BITS, sem) {
             return ptx::atom::<W, S, A>(op, cell.into(), value, sem);
         }
         field.extract(match op {

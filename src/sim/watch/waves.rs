@@ -45,6 +45,12 @@ struct Poll {
     reads: u32,
 }
 
+impl Poll {
+    fn is_repeated_by(&self, access: &Access) -> bool {
+        self.address == access.address && self.site == access.site
+    }
+}
+
 /// A write that released a waiting lane.
 #[derive(Clone, Copy)]
 struct Suspicion {
@@ -121,7 +127,8 @@ fn sit_out(rounds: u32) {
 pub fn before_write(access: &Access) {
     let early = state::with(|_, block, me| {
         let lane = block.watch.lanes.lane(me.rank);
-        let early = access.may_signal() && lane.writes < DELAYED_WRITES;
+        let retry = lane.polls.iter().flatten().any(|poll| poll.is_repeated_by(access));
+        let early = access.may_signal() && !retry && lane.writes < DELAYED_WRITES;
         lane.writes += u8::from(early);
         early
     });
@@ -188,7 +195,7 @@ pub fn record(
 
 fn record_read(access: &Access, value: u128, lanes: &mut Lanes, rank: u32) {
     let Access { address, site, .. } = *access;
-    let same = |poll: &Poll| poll.address == address && poll.site == site;
+    let same = |poll: &Poll| poll.is_repeated_by(access);
     let lane = lanes.lane(rank);
     lane.suspicion.take_if(|suspicion| same(&suspicion.poll));
     let Some(poll) = lane.polls.iter_mut().flatten().find(|poll| same(poll)) else {

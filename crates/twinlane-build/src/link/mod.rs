@@ -70,6 +70,7 @@ impl<'a> Objects<'a> {
         let mut opt = self.tool("opt");
         let optimised = capture(opt.args(self.target()).args([
             passes,
+            "-vectorize-loops=false",
             "-internalize-public-api-file=exports",
             "-S",
             "merged.ll",

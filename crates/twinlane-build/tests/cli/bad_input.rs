@@ -1,0 +1,164 @@
+//! Each bad input gets its message, and leaves the last good output alone.
+
+use crate::{Project, TOOLCHAIN, fails, succeeds, target_dir, twinlane};
+use std::fs;
+use twinlane_build::Chip;
+use twinlane_build::internal::device_cargo;
+
+const BOTH: &[&str] = &["sm_90", "gfx942"];
+
+/// Returns what the last build said.
+#[track_caller]
+fn refused(source: &str, chips: &[&str], words: &str) -> String {
+    let project = Project::new(source);
+    project.write("the output", "good");
+    let said = chips
+        .iter()
+        .map(|chip| fails(&mut project.build(chip), words))
+        .fold(String::new(), |_, last| last);
+    assert_eq!(fs::read_to_string(project.path("the output")).unwrap(), "good");
+    assert_eq!(fs::read_dir(&project.0).unwrap().count(), 4, "a file was left behind");
+    said
+}
+
+#[test]
+fn an_unknown_chip() {
+    assert_eq!(refused("", &["sm_91"], ""), "error: unknown chip `sm_91`; did you mean `sm_90`?\n");
+}
+
+#[test]
+fn a_mut_parameter() {
+    let said = refused(
+        "#[kernel] pub fn k(_: &mut [u8]) {}",
+        BOTH,
+        "a `&mut` kernel parameter would alias across threads",
+    );
+    assert!(said.contains("src/lib.rs:3:23") && said.contains("due to 1 previous error"), "{said}");
+}
+
+#[test]
+fn more_shared_memory_than_the_chip_has() {
+    let source = |bytes: usize| {
+        format!(
+            "#[inline(never)] fn more() -> *mut [u8; 1024] {{ shared!([u8; 1024]).as_mut_ptr() }}
+            #[kernel] fn large(out: &[GlobalAtomic<usize>; 2]) {{
+                out[0].store(shared!([u8; {}]).as_mut_ptr().expose_provenance(), Relaxed);
+                out[1].store(more().expose_provenance(), Relaxed);
+            }}
+            #[kernel] fn other(out: &GlobalAtomic<usize>) {{ out.store(shared!([u8; 40000]).as_mut_ptr().addr(), Relaxed) }}",
+            bytes - 1024
+        )
+    };
+    for (chip, most) in [("sm_90", 49_152), ("gfx942", 65_536)] {
+        succeeds(&mut Project::new(&source(most)).build(chip));
+        let words = format!(
+            "kernel `large` has {} bytes of fixed-size shared memory, and {chip} allows {most}",
+            most + 4
+        );
+        refused(&source(most + 1), &[chip], &words);
+    }
+}
+
+#[test]
+fn launch_sized_memory_of_two_types() {
+    let source = "#[kernel] fn k() { shared!([SharedAtomic<u8>]).zeroed(); shared!([SharedAtomic<bool>]).zeroed(); }";
+    refused(
+        source,
+        BOTH,
+        "kernel `k` uses its launch-sized shared memory with more than one element type",
+    );
+}
+
+#[test]
+fn an_undefined_symbol() {
+    let function = "unsafe extern \"C\" { safe fn missing(); } #[kernel] fn k() { missing() }";
+    refused(function, BOTH, "kernel `k` uses the undefined symbol `missing`");
+    let data = "unsafe extern \"C\" { safe static ABSENT: u32; } #[kernel] fn k(out: &GlobalAtomic<u32>) { out.store(ABSENT, Relaxed) }";
+    refused(data, BOTH, "kernel `k` uses the undefined symbol `ABSENT`");
+}
+
+#[test]
+fn an_intrinsic_that_llvm_does_not_know() {
+    let project = Project::new("");
+    project.write(
+        "src/lib.rs",
+        "#![no_std] #![feature(link_llvm_intrinsics)]
+        unsafe extern \"C\" { #[link_name = \"llvm.nvvm.made.up\"] safe fn made_up(); }
+        #[twinlane::kernel] fn k() { made_up() }",
+    );
+    for chip in BOTH {
+        fails(
+            &mut project.build(chip),
+            &format!("calls `llvm.nvvm.made.up`, which is no LLVM intrinsic for {chip}"),
+        );
+    }
+}
+
+#[test]
+fn a_constant_illegal_ordering() {
+    for (call, words) in [
+        ("cell.load(Release)", "a Release load"),
+        ("cell.store(1, Acquire)", "an Acquire store"),
+        ("cell.compare_exchange(0, 1, SeqCst, AcqRel).is_ok()", "an AcqRel failure ordering"),
+        ("fence::<Device>(Relaxed)", "a Relaxed fence"),
+    ] {
+        let source =
+            format!("#[kernel] fn k(cell: &GlobalAtomic<u32>) {{ let _ = ({call}, cell); }}");
+        refused(&source, BOTH, &format!("in kernel `k`: there is no such thing as {words}"));
+    }
+}
+
+#[test]
+fn an_ordering_chosen_at_run_time_builds_and_can_trap() {
+    let project = Project::new(
+        "#[kernel] fn k(cell: &GlobalAtomic<u32>, wrong: bool) { cell.load(if wrong { Release } else { Acquire }); }",
+    );
+    succeeds(&mut project.build("gfx942"));
+    succeeds(&mut project.build("sm_90"));
+    let ptx = fs::read_to_string(project.path("the output")).unwrap();
+    assert!(ptx.contains("trap;") && ptx.contains("ld.acquire.gpu.global"), "{ptx}");
+}
+
+#[test]
+fn an_operation_that_the_chip_lacks() {
+    let source = "#[kernel] fn k(cell: &GlobalAtomic<u128>) { cell.swap(1, Relaxed); }";
+    refused(
+        source,
+        &["sm_75"],
+        "sm_75 has no 128-bit atomic swap; the first chip that has it is sm_90",
+    );
+    refused(source, &["gfx942"], "gfx942 has no 128-bit atomic swap, nor has any AMD chip");
+    refused(
+        "#[kernel] fn k() { match_chip! { nvptx => () } }",
+        &["gfx942"],
+        "no arm of this `match_chip!` is for `gfx942`",
+    );
+}
+
+#[test]
+fn nothing_to_build() {
+    refused("", &["sm_90"], "it has no `#[kernel]` function");
+    let empty = tempfile::tempdir().unwrap();
+    fails(twinlane().current_dir(&empty).args(["build", "--arch=sm_90"]), "there is no Cargo.toml");
+    fails(
+        Project::new("").build("sm_90").arg("--arch=gfx942"),
+        "`the output` cannot hold the results for 2 chips",
+    );
+}
+
+#[test]
+fn a_build_with_jump_threading() {
+    let project = Project::new("");
+    let mut cargo =
+        device_cargo(&TOOLCHAIN, Chip::named("sm_90"), "check", &target_dir().join("twinlane"))
+            .unwrap();
+    let flags = cargo
+        .get_envs()
+        .find(|(name, _)| *name == "CARGO_ENCODED_RUSTFLAGS")
+        .and_then(|(_, flags)| flags?.to_str());
+    let flags = flags.unwrap().replace("-Zmir-enable-passes=-JumpThreading\x1f", "");
+    fails(
+        cargo.current_dir(&project.0).env("CARGO_ENCODED_RUSTFLAGS", flags),
+        "rustc miscompiles barriers",
+    );
+}

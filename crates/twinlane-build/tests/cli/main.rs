@@ -1,0 +1,104 @@
+//! `cargo twinlane` and `Builder`, on crates outside the repository whose paths have spaces.
+
+mod bad_input;
+mod outside;
+mod setup;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+use tempfile::TempDir;
+use twinlane_build::internal::{Toolchain, set_up, write_whole};
+
+static TOOLCHAIN: LazyLock<Toolchain> = LazyLock::new(|| set_up().unwrap());
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}
+
+/// Shared by all the crates here, so that their dependencies are built once.
+fn target_dir() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("outside target")
+}
+
+fn twinlane() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-twinlane"));
+    command.arg("twinlane").env("CARGO_TARGET_DIR", target_dir()).env("CARGO_TERM_QUIET", "true");
+    command
+}
+
+#[track_caller]
+fn succeeds(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    assert!(
+        status.success(),
+        "{}{}",
+        String::from_utf8_lossy(&stdout),
+        String::from_utf8_lossy(&stderr)
+    );
+    String::from_utf8(stdout).unwrap()
+}
+
+/// Asserts a failing status, and an error with `words` that is no panic.
+#[track_caller]
+fn fails(command: &mut Command, words: &str) -> String {
+    let output = command.output().unwrap();
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        !output.status.success() && said.contains(words) && !said.contains("panicked at"),
+        "{said}"
+    );
+    said
+}
+
+/// A kernel crate with one dependency.
+struct Project(TempDir);
+
+impl Project {
+    fn new(source: &str) -> Self {
+        Self::with_dependency(source, "")
+    }
+
+    /// `options` continues the table of the dependency on Twinlane.
+    fn with_dependency(source: &str, options: &str) -> Self {
+        LazyLock::force(&TOOLCHAIN);
+        let project = Self(TempDir::with_prefix("my kernels ").unwrap());
+        let dependency = format!("twinlane = {{ path = {:?}{options} }}", repository());
+        project.write(
+            "Cargo.toml",
+            &format!(
+                "[package]\nname = 'my-kernels'\nedition = '2024'\n[dependencies]\n{dependency}\n"
+            ),
+        );
+        // The repository's versions, which are already downloaded.
+        fs::copy(repository().join("Cargo.lock"), project.path("Cargo.lock")).unwrap();
+        project.set_source(source);
+        project
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        write_whole(&self.path(name), text.as_bytes()).unwrap();
+    }
+
+    fn set_source(&self, source: &str) {
+        self.write("src/lib.rs", &format!("#![no_std]\nuse twinlane::prelude::*;\n{source}"));
+    }
+
+    fn build(&self, chip: &str) -> Command {
+        let mut command = twinlane();
+        command.current_dir(&self.0).args(["build", "--arch", chip, "--out", "the output"]);
+        command
+    }
+
+    /// The host's cargo.
+    fn cargo(&self, folder: &str) -> Command {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.current_dir(self.path(folder)).env("CARGO_TARGET_DIR", target_dir());
+        cargo
+    }
+}

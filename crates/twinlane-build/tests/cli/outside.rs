@@ -1,0 +1,116 @@
+//! A stranger's crate builds, tests and embeds.
+
+use crate::{Project, repository, succeeds, target_dir, twinlane};
+use std::fs;
+
+/// The README's kernel and its test.
+fn front_door() -> String {
+    let readme = fs::read_to_string(repository().join("README.md")).unwrap();
+    let source =
+        readme.split("```rust\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    source.replace("#![no_std]\n", "").replace("use twinlane::prelude::*;\n", "")
+}
+
+#[test]
+fn the_readmes_crate_builds_and_its_test_runs() {
+    let project = Project::new(&front_door());
+    for (chip, words) in
+        [("sm90", ".entry histogram("), ("gfx90a:xnack-", "amdgcn-amd-amdhsa--gfx90a:xnack-")]
+    {
+        assert_eq!(
+            succeeds(&mut project.build(chip)).trim(),
+            project.path("the output").to_str().unwrap()
+        );
+        assert!(
+            String::from_utf8_lossy(&fs::read(project.path("the output")).unwrap()).contains(words)
+        );
+    }
+    assert!(
+        succeeds(project.cargo("").args(["test", "--lib"])).contains("test counts_bytes ... ok")
+    );
+}
+
+#[test]
+fn every_spelling_of_a_chip_gives_the_same_bytes() {
+    let project = Project::new(
+        "#[kernel] fn same() {} #[kernel] fn body() {} #[unsafe(no_mangle)] static TABLE: [u8; 2] = [1, 2];",
+    );
+    let mut command = twinlane();
+    command
+        .current_dir(project.path("src"))
+        .arg("build")
+        .args(["SM_90", "9.0", "compute_90"].map(|chip| format!("--arch={chip}")));
+    let path = succeeds(&mut command);
+    assert_eq!(path.trim(), target_dir().join("twinlane/my-kernels.sm_90.ptx").to_str().unwrap());
+
+    succeeds(&mut project.build("sm_90"));
+    let ptx = fs::read_to_string(project.path("the output")).unwrap();
+    assert_eq!(ptx, fs::read_to_string(path.trim()).unwrap());
+    assert!(
+        [".entry same(", ".entry body(", ".visible .global .align 1 .b8 TABLE[2]"]
+            .iter()
+            .all(|it| ptx.contains(it)),
+        "{ptx}"
+    );
+}
+
+#[test]
+fn two_crates_of_one_name_can_share_a_target_folder() {
+    let projects = ["first", "second"]
+        .map(|name| (name, Project::new(&format!("#[kernel] fn {name}() {{}}"))));
+    for (name, project) in projects.iter().chain(&projects) {
+        succeeds(&mut project.build("sm_90"));
+        assert!(
+            fs::read_to_string(project.path("the output"))
+                .unwrap()
+                .contains(&format!(".entry {name}("))
+        );
+    }
+}
+
+#[test]
+fn the_panic_handler_can_be_ones_own() {
+    let kernel = "#[kernel] fn checks(values: &[u32]) { assert!(values[3] > 0); }";
+    let project = Project::with_dependency(kernel, ", default-features = false");
+    crate::fails(
+        &mut project.build("sm_90"),
+        "kernel `checks` can panic, and there is no `#[panic_handler]`",
+    );
+
+    let handler = "#[panic_handler] fn wait(_: &core::panic::PanicInfo) -> ! { loop { twinlane::nvptx::nanosleep(77) } }";
+    project.set_source(&format!("{kernel}{handler}"));
+    succeeds(&mut project.build("sm_90"));
+    assert!(fs::read_to_string(project.path("the output")).unwrap().contains("nanosleep.u32 77"));
+}
+
+#[test]
+fn a_build_script_embeds_kernels_and_follows_their_edits() {
+    let project = Project::new("#[kernel] fn first() {}");
+    let builder = format!(
+        "twinlane-build = {{ path = {:?}, default-features = false }}",
+        repository().join("crates/twinlane-build")
+    );
+    project.write("host/Cargo.toml", &format!("[package]\nname = 'host'\nedition = '2024'\n[workspace]\n[build-dependencies]\n{builder}\n"));
+    fs::copy(project.path("Cargo.lock"), project.path("host/Cargo.lock")).unwrap();
+    let script = format!(
+        "fn main() -> Result<(), twinlane_build::Error> {{
+            twinlane_build::Builder::new(\"..\").arch(\"sm_90\").arch(\"gfx942\").target_dir({:?}).build()?;
+            Ok(())
+        }}",
+        target_dir().join("twinlane")
+    );
+    project.write("host/build.rs", &script);
+    project.write(
+        "host/src/main.rs",
+        r#"fn main() {
+            assert!(include_bytes!(env!("TWINLANE_MY_KERNELS_GFX942")).starts_with(b"\x7fELF"));
+            print!("{}", include_str!(env!("TWINLANE_MY_KERNELS_SM_90")));
+        }"#,
+    );
+    assert!(succeeds(project.cargo("host").arg("run")).contains(".entry first("));
+
+    project.set_source("#[kernel] fn second() {}");
+    assert!(succeeds(project.cargo("host").arg("run")).contains(".entry second("));
+    let again = project.cargo("host").args(["build", "--verbose"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&again.stderr).contains("Fresh host"), "{again:?}");
+}

@@ -1,0 +1,104 @@
+//! Finding, installing and diagnosing the toolchain. The installers here are scripts.
+
+use crate::{Project, TOOLCHAIN, fails, succeeds, twinlane};
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+use tempfile::TempDir;
+
+/// A machine with an empty cache, and only these scripts on its `PATH`.
+struct Machine(TempDir);
+
+impl Machine {
+    fn with(scripts: &[(&str, &str)]) -> Self {
+        let machine = Self(TempDir::with_prefix("bare machine ").unwrap());
+        fs::create_dir(machine.0.path().join("bin")).unwrap();
+        for (name, body) in scripts {
+            let path = machine.0.path().join("bin").join(name);
+            // Written by another process, so that no thread of this one has it open when it runs.
+            let text = format!("#!/bin/sh\nPATH=/bin:/usr/bin\n{body}\n");
+            succeeds(
+                Command::new("sh")
+                    .args(["-c", "printf %s \"$1\" > \"$2\"", "sh", &text])
+                    .arg(&path),
+            );
+            fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+        }
+        machine
+    }
+
+    fn confine<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command
+            .env("PATH", self.0.path().join("bin"))
+            .env("TWINLANE_HOME", self.0.path().join("cache"))
+            .env_remove("TWINLANE_TOOLCHAIN")
+    }
+
+    fn run(&self, subcommand: &str) -> Command {
+        let mut command = twinlane();
+        self.confine(command.arg(subcommand))
+            .env("REAL", TOOLCHAIN.bin().join(".."))
+            .env("LOG", self.0.path().join("log"));
+        command
+    }
+}
+
+#[test]
+fn a_missing_toolchain_says_what_to_do() {
+    let machine = Machine::with(&[]);
+    let project = Project::new("");
+    assert_eq!(
+        fails(machine.confine(&mut project.build("sm_90")), "run `cargo twinlane setup`")
+            .lines()
+            .count(),
+        1
+    );
+    fails(&mut machine.run("doctor"), "run `cargo twinlane setup`");
+    fails(&mut machine.run("setup"), "install micromamba or rustup");
+}
+
+#[test]
+fn a_wrong_toolchain_is_named() {
+    for (release, words) in [
+        ("1.95.0", "is Rust 1.95.0, and kernels need 1.96.0"),
+        ("1.96.0", "lacks its `rust-src` component"),
+    ] {
+        let machine =
+            Machine::with(&[("rustc", &format!("echo 'release: {release}'")), ("cargo", "")]);
+        fails(Project::new("").build("sm_90").env("TWINLANE_TOOLCHAIN", machine.0.path()), words);
+        fails(machine.run("setup").env("TWINLANE_TOOLCHAIN", machine.0.path()), words);
+    }
+}
+
+#[test]
+fn setup_survives_a_failed_install_and_runs_at_once() {
+    let installer = r#"while [ "$1" != --prefix ]; do shift; done
+        mkdir "$2" || exit 1
+        if [ ! -e "$LOG" ]; then : > "$LOG"; echo 'the connection broke' >&2; exit 1; fi
+        echo installed >> "$LOG"; sleep 0.3; ln -s "$REAL/bin" "$REAL/lib" "$2""#;
+    let machine = Machine::with(&[("micromamba", installer)]);
+    fails(&mut machine.run("setup"), "the connection broke");
+    fails(&mut machine.run("doctor"), "run `cargo twinlane setup`");
+
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| {
+                assert!(succeeds(&mut machine.run("setup")).contains("Rust 1.96.0 is ready"))
+            });
+        }
+    });
+    assert_eq!(fs::read_to_string(machine.0.path().join("log")).unwrap(), "installed\n");
+    assert!(succeeds(&mut machine.run("doctor")).contains("22.1"));
+
+    fs::remove_file(machine.0.path().join("cache/rust-1.96.0/lib")).unwrap();
+    fails(&mut machine.run("doctor"), "lacks its `rust-src` component");
+    succeeds(&mut machine.run("setup"));
+    succeeds(&mut machine.run("doctor"));
+}
+
+#[test]
+fn setup_takes_a_complete_toolchain_that_is_already_there() {
+    let machine =
+        Machine::with(&[("rustc", r#"exec "$REAL/bin/rustc" "$@""#), ("micromamba", "exit 1")]);
+    assert!(succeeds(&mut machine.run("setup")).contains(TOOLCHAIN.bin().to_str().unwrap()));
+}

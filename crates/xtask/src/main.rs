@@ -1,0 +1,60 @@
+//! `cargo xtask`: the project's own chores.
+
+mod ci;
+mod demo;
+mod env;
+mod parity;
+mod project;
+
+use clap::{Parser, Subcommand};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(Parser)]
+#[command(
+    bin_name = "cargo xtask",
+    about = "Twinlane's own chores. Each first installs the tools that it needs"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Build the histogram for both vendors, run it, and draw a file's byte counts
+    Demo {
+        /// The file to count [default: the README]
+        file: Option<PathBuf>,
+        /// Print JSON with `bins`, `ran_on` and `artifacts`
+        #[arg(long)]
+        json: bool,
+    },
+    /// Run everything that CI runs
+    Test,
+    /// Print shell exports that put the device and reference tools on PATH
+    Env,
+    /// Compare Twinlane's machine code with nvcc's and clang's
+    Parity(parity::Options),
+    /// Write the docs pages that come from compiler output
+    Docs {
+        /// Fail if a page is out of date, and write nothing
+        #[arg(long)]
+        check: bool,
+    },
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Demo { file, json } => demo::run(file, json),
+        Command::Test => ci::run(),
+        Command::Env => env::run(),
+        Command::Parity(options) => parity::run(&options),
+        Command::Docs { check } => parity::docs(check),
+    };
+    if let Err(error) = outcome {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}

@@ -1,0 +1,103 @@
+//! Compiles batches of small kernels, from Rust or from the vendor's C++.
+
+use crate::project;
+use anyhow::{Context, Result};
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use twinlane::{Chip, Vendor};
+use twinlane_build::Builder;
+use twinlane_build::internal::write_whole;
+use twinlane_reference::{Instruction, Tools, ptx_code};
+
+/// Stands for the kernel's name in each source.
+pub const NAME: &str = "KERNEL";
+
+/// One compiled kernel.
+#[derive(Clone)]
+pub struct Code {
+    /// Empty for AMD.
+    pub ptx: Vec<Instruction>,
+    pub machine: Vec<Instruction>,
+}
+
+fn file(prelude: &str, kernels: &[String]) -> String {
+    let named =
+        kernels.iter().enumerate().map(|(n, kernel)| kernel.replace(NAME, &format!("k{n}")) + "\n");
+    prelude.to_owned() + &named.collect::<String>()
+}
+
+fn read(tools: &Tools, path: &Path, chip: Chip, count: usize) -> Result<Vec<Code>> {
+    let mut machine = tools.machine_code(path, chip)?;
+    let mut ptx = if chip.vendor() == Vendor::Nvptx {
+        ptx_code(&fs::read_to_string(path)?)
+    } else {
+        Default::default()
+    };
+    let take = |n| {
+        let name = format!("k{n}");
+        let machine = machine
+            .remove(&name)
+            .with_context(|| format!("{} has no kernel {name}", path.display()))?;
+        Ok(Code { ptx: ptx.remove(&name).unwrap_or_default(), machine })
+    };
+    (0..count).map(take).collect()
+}
+
+/// A folder that only the calling worker uses, so that its builds stay warm.
+fn workshop() -> PathBuf {
+    let worker = rayon::current_thread_index().map_or("main".into(), |index| index.to_string());
+    project::target_dir().join("parity").join(worker)
+}
+
+/// Builds `#[kernel]` functions as users would.
+pub fn twinlane(tools: &Tools, chip: Chip, kernels: &[String]) -> Result<Vec<Code>> {
+    let folder = workshop();
+    fs::create_dir_all(&folder)?;
+    // Another parity run, or a test of it, may want the same folder.
+    let lock = fs::File::create(folder.join("lock"))?;
+    lock.lock()?;
+    let manifest = format!(
+        "[package]\nname = 'cells'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n[workspace]\n[dependencies]\n\
+         half = {{ version = '2', default-features = false }}\ntwinlane = {{ path = {}, features = ['half'] }}\n",
+        serde_json::to_string(project::root())?
+    );
+    if fs::read_to_string(folder.join("Cargo.toml")).ok().as_ref() != Some(&manifest) {
+        fs::write(folder.join("Cargo.toml"), manifest)?;
+        fs::copy(project::root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
+        write_whole(&folder.join(".cargo/config.toml"), b"[term]\nquiet = true\n")?;
+    }
+    let prelude = "#![no_std]\n#![allow(unused, unsafe_op_in_unsafe_fn)]\nuse half::{bf16, f16};\nuse twinlane::prelude::*;\n";
+    fs::write(folder.join("lib.rs"), file(prelude, kernels))?;
+    let artifacts = Builder::new(&folder).target_dir(folder.join("target")).arch(chip).build()?;
+    read(tools, artifacts[0].path(), chip, kernels.len())
+}
+
+/// Builds C++ kernels with nvcc or clang. The result is kept, since these tools are pinned.
+pub fn vendor(tools: &Tools, chip: Chip, prelude: &str, kernels: &[String]) -> Result<Vec<Code>> {
+    let source = file(prelude, kernels);
+    let mut key = DefaultHasher::new();
+    (&source, chip, tools.bin()).hash(&mut key);
+    let kept = project::target_dir().join(format!("parity/vendor/{:016x}.json", key.finish()));
+    let instructions = |lines: Vec<String>| lines.into_iter().map(Instruction).collect();
+    if let Ok(text) = fs::read(&kept) {
+        let codes: Vec<(Vec<String>, Vec<String>)> = serde_json::from_slice(&text)?;
+        return Ok(codes
+            .into_iter()
+            .map(|(ptx, machine)| Code { ptx: instructions(ptx), machine: instructions(machine) })
+            .collect());
+    }
+
+    let folder = tempfile::tempdir()?;
+    let (input, output) = (folder.path().join("cells.cu"), folder.path().join("cells.out"));
+    fs::write(&input, source)?;
+    match chip.vendor() {
+        Vendor::Nvptx => tools.nvcc(&input, chip, &output)?,
+        _ => tools.clang(&input, chip, &output)?,
+    }
+    let codes = read(tools, &output, chip, kernels.len())?;
+    let lines = |code: &[Instruction]| code.iter().map(|it| it.0.clone()).collect::<Vec<_>>();
+    let plain: Vec<_> = codes.iter().map(|code| (lines(&code.ptx), lines(&code.machine))).collect();
+    write_whole(&kept, &serde_json::to_vec(&plain)?)?;
+    Ok(codes)
+}

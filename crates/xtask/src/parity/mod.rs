@@ -1,0 +1,126 @@
+//! `cargo xtask parity`: compiles each operation from Twinlane and from the vendor's own spelling,
+//! and compares the machine code.
+
+mod atomics;
+mod compile;
+
+use crate::project;
+use anyhow::{Result, bail, ensure};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::fs;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use twinlane::Chip;
+use twinlane_build::internal::write_whole;
+use twinlane_reference::Tools;
+
+/// Kernels in one compilation: enough to spread its fixed cost.
+const BATCH: usize = 600;
+/// Failures shown in full for each chip.
+const SHOWN: usize = 10;
+
+#[derive(clap::Args, Default)]
+pub struct Options {
+    /// Compare every cell, not all of u32 and a pairwise cover of the rest
+    #[arg(long)]
+    full: bool,
+    /// Compare on this chip [default: the core set]
+    #[arg(long, value_name = "CHIP")]
+    arch: Vec<Chip>,
+    /// Compare only the cells whose name has all these words, such as "f32 fetch_add Global"
+    #[arg(long, value_name = "WORDS")]
+    only: Option<String>,
+}
+
+/// How one cell compares.
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    Same,
+    /// It passes a weaker check, for this reason.
+    Excepted(&'static str),
+    Differs(String),
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let tools = Tools::set_up()?;
+    let chips = if options.arch.is_empty() { Chip::CORE } else { &options.arch };
+    project::prepare(&tools.toolchain, chips)?;
+
+    let wanted = |name: String| {
+        options
+            .only
+            .iter()
+            .flat_map(|only| only.split_whitespace())
+            .all(|word| name.split(' ').any(|it| it == word))
+    };
+    let cells: Vec<_> = chips
+        .iter()
+        .map(|&chip| {
+            let cells =
+                if options.full { atomics::Cell::all(chip) } else { atomics::Cell::cover(chip) };
+            (chip, cells.into_iter().filter(|cell| wanted(cell.to_string())).collect::<Vec<_>>())
+        })
+        .collect();
+    let batches: Vec<_> = cells
+        .iter()
+        .flat_map(|(chip, cells)| cells.chunks(BATCH).map(|batch| (*chip, batch)))
+        .collect();
+    ensure!(!batches.is_empty(), "no cell has that name");
+
+    let done = AtomicUsize::new(0);
+    let compare = |&(chip, batch): &(Chip, &[atomics::Cell])| {
+        let verdicts = atomics::compare(&tools, chip, batch, batch)?;
+        eprintln!("parity: batch {} of {} ({chip})", done.fetch_add(1, Relaxed) + 1, batches.len());
+        Ok(batch
+            .iter()
+            .zip(verdicts)
+            .map(|(cell, verdict)| (chip, cell.to_string(), verdict))
+            .collect::<Vec<_>>())
+    };
+    let results: Vec<_> = batches.iter().par_bridge().map(compare).collect::<Result<_>>()?;
+    report(chips, &results.into_iter().flatten().collect::<Vec<_>>())
+}
+
+fn report(chips: &[Chip], results: &[(Chip, String, Verdict)]) -> Result<()> {
+    let mut failures = Vec::new();
+    for &chip in chips {
+        let (mut same, mut excepted, mut differ) = (0, BTreeMap::new(), Vec::new());
+        for (_, name, verdict) in results.iter().filter(|(its_chip, ..)| *its_chip == chip) {
+            match verdict {
+                Verdict::Same => same += 1,
+                Verdict::Excepted(reason) => *excepted.entry(*reason).or_insert(0) += 1,
+                Verdict::Differs(how) => differ.push(format!("{chip} {name}: {how}\n")),
+            }
+        }
+        println!("{chip}: {same} cells match in full, {} differ", differ.len());
+        excepted
+            .iter()
+            .for_each(|(reason, count)| println!("  {count} pass with an exception: {reason}"));
+        differ.sort();
+        differ.iter().take(SHOWN).for_each(|failure| print!("  {failure}"));
+        failures.append(&mut differ);
+    }
+    let list = project::target_dir().join("parity/failures.txt");
+    write_whole(&list, failures.concat().as_bytes())?;
+    ensure!(
+        failures.is_empty(),
+        "{} cells differ from the vendor's code; all are listed in {}",
+        failures.len(),
+        list.display()
+    );
+    Ok(())
+}
+
+/// Writes the generated pages, or checks that they are current.
+pub fn docs(check: bool) -> Result<()> {
+    let tools = Tools::set_up()?;
+    project::prepare(&tools.toolchain, Chip::CORE)?;
+    let (name, text) = ("docs/atomic-instructions.md", atomics::page(&tools)?);
+    let path = project::root().join(name);
+    if !check {
+        write_whole(&path, text.as_bytes())?;
+    } else if fs::read_to_string(path).ok() != Some(text) {
+        bail!("{name} is out of date; run `cargo xtask docs`");
+    }
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! `cargo xtask demo` and `env`, run as a user runs them.
+
+use serde_json::{Value, json};
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+use tempfile::TempDir;
+
+fn xtask() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
+    // Hides a real GPU, so that the results are the same on every machine.
+    command.env("CUDA_VISIBLE_DEVICES", "").env("HIP_VISIBLE_DEVICES", "-1");
+    command
+}
+
+#[track_caller]
+fn stdout(output: Output) -> String {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Runs the demo on `bytes`, checks its counts, and returns its JSON.
+fn demo(mut xtask: Command, bytes: &[u8]) -> Value {
+    let folder = TempDir::new().unwrap();
+    let file = folder.path().join("a file's name");
+    fs::write(&file, bytes).unwrap();
+    let report: Value =
+        serde_json::from_str(&stdout(xtask.args(["demo", "--json"]).arg(file).output().unwrap()))
+            .unwrap();
+    let counts: Vec<_> =
+        (0..=255).map(|value| bytes.iter().filter(|&&byte| byte == value).count()).collect();
+    assert_eq!(report["bins"], json!(counts));
+    report
+}
+
+#[test]
+fn the_demo_counts_empty_and_odd_files() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    for len in [0, 200_003] {
+        let report = demo(xtask(), &Vec::from_iter((0..len).map(|_| rng.u8(..))));
+        assert_eq!(report["ran_on"], json!(["simulated sm_90", "simulated gfx942"]));
+        for (chip, start) in
+            [("sm_90", &b"//"[..]), ("gfx942", b"\x7fELF"), ("gfx1100", b"\x7fELF")]
+        {
+            assert!(
+                fs::read(report["artifacts"][chip].as_str().unwrap()).unwrap().starts_with(start)
+            );
+        }
+    }
+}
+
+#[test]
+fn the_demo_draws_a_file_of_the_repository() {
+    let text = stdout(xtask().arg("demo").output().unwrap());
+    assert!(
+        text.contains("README.md") && text.contains("0x65 e ") && text.contains("No GPU was found"),
+        "{text}"
+    );
+}
+
+#[test]
+fn the_demo_names_a_file_that_it_cannot_read() {
+    for path in ["no such file", "/"] {
+        let output = xtask().args(["demo", path, "--json"]).output().unwrap();
+        assert!(!output.status.success() && output.stdout.is_empty());
+        assert!(
+            String::from_utf8_lossy(&output.stderr)
+                .starts_with(&format!("error: cannot read `{path}`"))
+        );
+    }
+}
+
+#[test]
+fn the_demo_drives_each_vendors_library() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/mock-driver/src/lib.rs");
+    for (library, name) in [
+        ("libcuda.so", "Mock GeForce (sm_90)"),
+        ("libamdhip64.so", "Mock Instinct (gfx942:sramecc+:xnack-)"),
+    ] {
+        let folder = TempDir::new().unwrap();
+        let mut rustc = Command::new("rustc");
+        stdout(
+            rustc
+                .args(["--edition=2024", "--crate-type=cdylib", "-o"])
+                .arg(folder.path().join(library))
+                .arg(&source)
+                .output()
+                .unwrap(),
+        );
+        let mocked = || {
+            let mut xtask = xtask();
+            xtask.env("LD_LIBRARY_PATH", folder.path());
+            xtask
+        };
+        for bytes in [&b""[..], b"hello"] {
+            assert_eq!(demo(mocked(), bytes)["ran_on"], json!([name]));
+        }
+        let wrong = mocked().arg("demo").env("MOCK_DRIVER_MISCOUNT", "1").output().unwrap();
+        assert!(
+            !wrong.status.success()
+                && String::from_utf8_lossy(&wrong.stderr)
+                    .contains("counted 1 of byte 7, and a plain loop 0")
+        );
+    }
+}
+
+#[test]
+fn env_puts_every_tool_on_the_path() {
+    let exports = stdout(xtask().arg("env").output().unwrap());
+    for (command, words) in [
+        ("cargo twinlane --version", "cargo-twinlane"),
+        ("rustc --version", twinlane_build::internal::VERSION),
+        ("llvm-objdump --version", "LLVM version 22"),
+        ("clang --version", "clang version 22"),
+        ("ptxas --version", "release 13.0"),
+        ("cuobjdump --version", "release 13.0"),
+        ("echo '#include <cuda/version>\nCCCL_VERSION' | nvcc -E -x cu -", "\n3002000"),
+    ] {
+        let text = stdout(
+            Command::new("sh").args(["-c", &format!("{exports}{command}")]).output().unwrap(),
+        );
+        assert!(text.contains(words), "{command}: {text}");
+    }
+}

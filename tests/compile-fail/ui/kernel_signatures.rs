@@ -1,0 +1,23 @@
+use twinlane::prelude::*;
+
+#[kernel]
+fn aliased(_: &mut [f32]) {}
+
+#[kernel]
+fn generic<T>(_: *const T) {}
+
+#[kernel]
+fn returns() -> u32 {
+    0
+}
+
+#[kernel(threads = 1)]
+fn unknown_option() {}
+
+#[kernel(max_threads = 1025)]
+fn too_many() {}
+
+fn main() {
+    match_chip! { sm_91 => () }
+    match_chip! { gfx942.. => () }
+}

@@ -1,0 +1,6 @@
+//! The kernels of the conformance suite. `tests/suite` runs them on every simulated chip of the
+//! core set, and on a GPU if there is one, against plain sequential references.
+
+#![no_std]
+
+pub mod atomics;

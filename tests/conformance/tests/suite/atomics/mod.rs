@@ -1,0 +1,319 @@
+//! Every atomic operation and type, contended, against a sequential reference.
+
+mod history;
+mod reference;
+
+use crate::{devices, simulated};
+use bytemuck::Pod;
+use conformance::atomics::{self, ALL, CELLS, Case, Memory, ORDERS, Op, Promise, SOME};
+use fastrand::Rng;
+use half::{bf16, f16};
+use proptest::prelude::*;
+use proptest::test_runner::{RngSeed, TestRunner};
+use reference::Reference;
+use twinlane::{Atomic, Capability, Disjoint, Vendor};
+use twinlane_launch::{ByValue, Device, Shape};
+
+trait Bits: Pod + Into<u128> + twinlane::atomic::AtomicValue {
+    fn of(bits: u128) -> Self {
+        bytemuck::pod_read_unaligned(&bits.to_le_bytes()[..size_of::<Self>()])
+    }
+}
+
+impl<W: Pod + Into<u128> + twinlane::atomic::AtomicValue> Bits for W {}
+
+/// One of the `atomic_*` kernels.
+trait Kernel<W: Bits>: Fn(Case, &[Atomic<W>; CELLS], Disjoint<[W; 3]>) + Copy {}
+impl<W: Bits, K: Fn(Case, &[Atomic<W>; CELLS], Disjoint<[W; 3]>) + Copy> Kernel<W> for K {}
+
+/// Runs a thread for each `[a, b]`. Returns the final cells, and each thread's `[a, b, result]`.
+fn launch<W: Bits>(
+    device: &Device,
+    kernel: impl Kernel<W>,
+    case: Case,
+    blocks: u32,
+    cells: [u128; CELLS],
+    operands: &[[u128; 2]],
+) -> (Vec<u128>, Vec<[u128; 3]>) {
+    let slots: Vec<W> = operands.iter().flat_map(|&[a, b]| [a, b, 0]).map(W::of).collect();
+    let (cells, slots) =
+        (device.upload(&cells.map(W::of)).unwrap(), device.upload(&slots).unwrap());
+    let shape = Shape::new(blocks, operands.len() as u32 / blocks);
+    // SAFETY: the buffers are this device's, and hold values of the kernel's type.
+    unsafe { device.launch(kernel, shape, (ByValue(case), &cells, &slots)) }
+        .unwrap_or_else(|error| panic!("{} {case:?}: {error}", device.name()));
+    let read = |buffer: &twinlane_launch::Buffer| {
+        Vec::from_iter(buffer.download::<W>().unwrap().into_iter().map(Into::into))
+    };
+    (read(&cells), read(&slots).as_chunks().0.to_vec())
+}
+
+/// The operations, memories and promises that go together on a device.
+fn cases<R: Reference, W>(device: &Device, promises: &[Promise]) -> Vec<Case> {
+    let has = |op: &Op| match op {
+        _ if size_of::<W>() < 16 => true,
+        Op::Load | Op::Store => device.chip().has(Capability::AtomicLoad128),
+        _ => device.chip().has(Capability::AtomicSwap128),
+    };
+    let homes = promises.iter().zip(0..).flat_map(|(&(_, space), promise)| {
+        let memories: &[_] = match space {
+            "Global" => &[Memory::Global],
+            "Shared" => &[Memory::Shared],
+            _ => &[Memory::Global, Memory::Shared, Memory::Local],
+        };
+        memories.iter().map(move |&memory| (memory, promise))
+    });
+    homes
+        .flat_map(|(memory, promise)| {
+            R::ops().filter(has).map(move |op| Case { op, memory, promise, order: 0 })
+        })
+        .collect()
+}
+
+/// Runs a case, and checks every returned value and every final one.
+fn check<R: Reference, W: Bits>(
+    device: &Device,
+    kernel: impl Kernel<W>,
+    promises: &[Promise],
+    case: Case,
+    first: [u128; CELLS],
+    operands: &[[u128; 2]],
+) {
+    let (scope, space) = promises[case.promise as usize];
+    let blocks =
+        if case.memory == Memory::Global && ["Device", "System"].contains(&scope) { 2 } else { 1 };
+    let (last, slots) = launch(device, kernel, case, blocks, first, operands);
+
+    // The PTX manual and LLVM's AMDGPU guide name these as the `f32` adds that flush subnormals.
+    let flushing = device.chip().vendor() == Vendor::Nvptx
+        || (device.chip().name() == "gfx90a" && space == "Global" && scope != "System");
+    let flush = flushing && case.memory == Memory::Global && std::any::type_name::<R>() == "f32";
+    let value = |bits| if matches!(case.op, Op::Add | Op::Sub) { R::canonical(bits) } else { bits };
+    for cell in 0..CELLS {
+        let threads: Vec<_> = operands.iter().zip(&slots).skip(cell).step_by(CELLS).collect();
+        let step =
+            |old, &[a, b]: &[u128; 2]| (value(old), value(R::after(case.op, old, a, b, flush)));
+        let right = match (case.memory, case.op) {
+            (Memory::Local, op) => threads.iter().all(|(operands, [_, left, old])| {
+                (op == Op::Store || *old == first[cell])
+                    && step(first[cell], operands).1 == value(*left)
+            }),
+            (_, Op::Store) => threads.iter().any(|([a, _], _)| *a == last[cell]),
+            _ => {
+                let steps: Vec<_> =
+                    threads.iter().map(|(operands, [.., old])| step(*old, operands)).collect();
+                history::is_sequential(value(first[cell]), &steps, value(last[cell]))
+            }
+        };
+        assert!(
+            right,
+            "{} {scope} {space} {case:?}: from {:#x} to {:#x} by {threads:#x?}",
+            device.name(),
+            first[cell],
+            last[cell]
+        );
+    }
+}
+
+fn conforms<R: Reference, W: Bits>(kernel: impl Kernel<W>, promises: &[Promise]) {
+    let (edges, mut rng) = (R::edges(), Rng::with_seed(size_of::<W>() as u64));
+    for device in devices(1) {
+        for case in cases::<R, W>(&device, promises) {
+            for order in 0..ORDERS.len() as u32 {
+                let mut edge = || edges[rng.usize(..edges.len())];
+                let (first, operands) =
+                    ([(); CELLS].map(|()| edge()), [(); 48].map(|()| [edge(), edge()]));
+                check::<R, W>(&device, kernel, promises, Case { order, ..case }, first, &operands);
+            }
+        }
+        // Every edge against every edge, one thread to a cell.
+        for case in cases::<R, W>(&device, promises)
+            .into_iter()
+            .filter(|case| promises[case.promise as usize] == ("Device", "Global"))
+        {
+            let pairs: Vec<_> =
+                edges.iter().flat_map(|&old| edges.iter().map(move |&a| (old, a))).collect();
+            for pairs in pairs.as_chunks::<CELLS>().0 {
+                check::<R, W>(
+                    &device,
+                    kernel,
+                    promises,
+                    case,
+                    pairs.map(|(old, _)| old),
+                    &pairs.map(|(old, a)| [a, old ^ (a & 1)]),
+                );
+            }
+        }
+    }
+
+    let bits = || any::<u128>().prop_map(|bits| R::valid(W::of(bits).into()));
+    let inputs = (
+        any::<u64>(),
+        any::<prop::sample::Index>(),
+        0..5_u32,
+        [bits(), bits(), bits(), bits()],
+        prop::collection::vec([bits(), bits()], 136),
+    );
+    let config = ProptestConfig {
+        cases: 24,
+        rng_seed: RngSeed::Fixed(2),
+        failure_persistence: None,
+        ..Default::default()
+    };
+    let property = TestRunner::new(config).run(&inputs, |(seed, index, order, first, operands)| {
+        for device in devices(seed) {
+            let cases = cases::<R, W>(&device, promises);
+            if !cases.is_empty() {
+                check::<R, W>(
+                    &device,
+                    kernel,
+                    promises,
+                    Case { order, ..*index.get(&cases) },
+                    first,
+                    &operands,
+                );
+            }
+        }
+        Ok(())
+    });
+    property.unwrap();
+}
+
+macro_rules! types {
+    ($($kernel:ident: $reference:ty, $promises:ident;)*) => {$(
+        #[test]
+        fn $kernel() {
+            conforms::<$reference, _>(atomics::$kernel, $promises);
+        }
+    )*};
+}
+
+// `usize` stands as the reference for pointers, which have no arithmetic.
+types! {
+    atomic_bool: bool, SOME;
+    atomic_u8: u8, SOME;
+    atomic_i8: i8, SOME;
+    atomic_u16: u16, SOME;
+    atomic_i16: i16, SOME;
+    atomic_u32: u32, ALL;
+    atomic_i32: i32, ALL;
+    atomic_u64: u64, SOME;
+    atomic_i64: i64, SOME;
+    atomic_usize: u64, SOME;
+    atomic_isize: i64, SOME;
+    atomic_pointer: usize, SOME;
+    atomic_f32: f32, SOME;
+    atomic_f64: f64, SOME;
+    atomic_f16: f16, SOME;
+    atomic_bf16: bf16, SOME;
+    atomic_f16x2: [f16; 2], SOME;
+    atomic_bf16x2: [bf16; 2], SOME;
+    atomic_u128: u128, SOME;
+    atomic_i128: u128, SOME;
+}
+
+fn device_global(op: Op, promises: &[Promise]) -> Case {
+    let promise =
+        promises.iter().position(|promise| *promise == ("Device", "Global")).unwrap() as u32;
+    Case { op, memory: Memory::Global, promise, order: 0 }
+}
+
+#[test]
+fn n_adds_of_one_return_each_of_0_to_n_once() {
+    fn tickets<W: Bits>(
+        device: &Device,
+        kernel: impl Kernel<W>,
+        promises: &[Promise],
+        bits: fn(u8) -> u128,
+    ) {
+        let (last, slots) = launch(
+            device,
+            kernel,
+            device_global(Op::Add, promises),
+            5,
+            [0; CELLS],
+            &[[bits(1), 0]; 255 * CELLS],
+        );
+        assert_eq!(last, [bits(255); CELLS]);
+        for cell in 0..CELLS {
+            let mut returned =
+                Vec::from_iter(slots.iter().skip(cell).step_by(CELLS).map(|[.., old]| *old));
+            returned.sort_unstable();
+            assert_eq!(returned, Vec::from_iter((0..255).map(bits)), "{}", device.name());
+        }
+    }
+    for device in devices(3) {
+        tickets(&device, atomics::atomic_u8, SOME, u128::from);
+        tickets(&device, atomics::atomic_u32, ALL, u128::from);
+        tickets(&device, atomics::atomic_f64, SOME, |n| f64::from(n).to_bits().into());
+        tickets(&device, atomics::atomic_bf16, SOME, |n| bf16::from(n).to_bits().into());
+    }
+}
+
+#[test]
+fn the_simulator_switches_threads_inside_loops() {
+    for device in simulated(4) {
+        let totals = device.zeroed::<u32>(2).unwrap();
+        // SAFETY: the buffer is this device's, and holds two counters.
+        unsafe { device.launch(atomics::count_attempts, Shape::new(2, 64), (&totals,)) }.unwrap();
+        let [sum, attempts] = totals.download::<u32>().unwrap()[..] else { unreachable!() };
+        assert!(sum == 128 && attempts > 140, "{}: {sum} in {attempts} attempts", device.name());
+    }
+}
+
+/// Inputs that GPU libraries have got wrong, with their right results written out.
+#[test]
+fn known_mistakes() {
+    /// The value returned and the value left. The neighbours are written meanwhile.
+    fn once<W: Bits>(
+        device: &Device,
+        kernel: impl Kernel<W>,
+        case: Case,
+        cell: u128,
+        operand: u128,
+    ) -> (u128, u128) {
+        let (last, slots) = launch(
+            device,
+            kernel,
+            case,
+            1,
+            [5, cell, 5, 5],
+            &[[0, 0], [operand, 0], [0, 0], [0, 0]],
+        );
+        assert!(
+            case.op != Op::Add
+                || [last[0], last[2], last[3]].iter().all(|&it| it == 5 || size_of::<W>() > 1),
+            "{last:?}"
+        );
+        (slots[1][2], last[1])
+    }
+    for device in devices(5) {
+        let word = |op, cell, operand| {
+            once(&device, atomics::atomic_u32, device_global(op, ALL), cell, operand)
+        };
+        assert_eq!(word(Op::Max, 1, 0x8000_0000), (1, 0x8000_0000));
+        assert_eq!([word(Op::Dec, 0, 7), word(Op::Dec, 9, 7)], [(0, 7), (9, 7)]);
+        assert_eq!(
+            once(&device, atomics::atomic_u8, device_global(Op::Add, SOME), 255, 1),
+            (255, 0)
+        );
+
+        let bits = |float: f32| u128::from(float.to_bits());
+        let float = |op, cell, operand| {
+            once(&device, atomics::atomic_f32, device_global(op, SOME), bits(cell), bits(operand))
+        };
+        assert_eq!(
+            [float(Op::Max, -1.0, 0.5).1, float(Op::Max, -3.0, -2.0).1],
+            [bits(0.5), bits(-2.0)]
+        );
+        assert_eq!(float(Op::Swap, 2.0, -0.0), (bits(2.0), 0x8000_0000));
+        // On NVIDIA this one is a compare-exchange loop.
+        let looped = Case { op: Op::Add, memory: Memory::Shared, promise: 2, order: 3 };
+        assert!(
+            f32::from_bits(
+                once(&device, atomics::atomic_f32, looped, bits(f32::NAN), bits(1.0)).1 as u32
+            )
+            .is_nan()
+        );
+    }
+}

@@ -1,0 +1,56 @@
+//! Runs the conformance kernels on every simulated chip of the core set, and on a GPU if there is one.
+
+mod atomics;
+
+use std::io::Write;
+use std::path::Path;
+use std::sync::OnceLock;
+use twinlane::{Chip, sim};
+use twinlane_build::{Artifact, Builder};
+use twinlane_launch::Device;
+use twinlane_reference::Tools;
+
+fn build(chip: Chip) -> Artifact {
+    twinlane_build::internal::set_up().unwrap();
+    let target_dir = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("twinlane");
+    Builder::new(".").arch(chip).target_dir(target_dir).build().unwrap().remove(0)
+}
+
+/// The machine's GPU, with the kernels loaded.
+fn hardware() -> Option<Device> {
+    static IMAGE: OnceLock<Vec<u8>> = OnceLock::new();
+    let mut gpu = Device::hardware().unwrap()?;
+    gpu.load(IMAGE.get_or_init(|| std::fs::read(build(gpu.chip()).path()).unwrap())).unwrap();
+    Some(gpu)
+}
+
+fn simulated(seed: u64) -> impl Iterator<Item = Device> {
+    Chip::CORE.iter().map(move |&chip| sim::Gpu::from(chip).with_seed(seed).into())
+}
+
+fn devices(seed: u64) -> Vec<Device> {
+    simulated(seed).chain(hardware()).collect()
+}
+
+/// Written past the harness's capture, so that every run says whether hardware took part.
+#[test]
+fn the_suite_says_where_it_runs() {
+    let names: Vec<_> = devices(0).iter().map(Device::name).collect();
+    let skipped =
+        if names.len() > Chip::CORE.len() { "" } else { "; SKIPPED on hardware: no GPU was found" };
+    writeln!(std::io::stderr(), "conformance runs on {}{skipped}", names.join(", ")).unwrap();
+    assert_eq!(names[0], "simulated sm_75");
+}
+
+#[test]
+fn the_kernels_build_for_a_chip_of_each_vendor() {
+    let tools = Tools::set_up().unwrap();
+    for chip in ["sm_90", "gfx1100"].map(Chip::named) {
+        let artifact = build(chip);
+        let code = tools.machine_code(artifact.path(), chip).unwrap();
+        assert!(
+            artifact.kernels().len() > 20
+                && artifact.kernels().iter().all(|kernel| code.contains_key(kernel))
+        );
+    }
+}
