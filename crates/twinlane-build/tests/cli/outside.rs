@@ -80,7 +80,7 @@ fn the_panic_handler_can_be_ones_own() {
     let handler = "#[panic_handler] fn wait(_: &core::panic::PanicInfo) -> ! { loop { twinlane::nvptx::nanosleep(77) } }";
     project.set_source(&format!("{kernel}{handler}"));
     succeeds(&mut project.build("sm_90"));
-    assert!(fs::read_to_string(project.path("the output")).unwrap().contains("nanosleep.u32 77"));
+    assert!(fs::read_to_string(project.path("the output")).unwrap().contains("nanosleep.u32 \t77"));
 }
 
 #[test]
