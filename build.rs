@@ -2,6 +2,8 @@
 
 #[path = "device-libs/amdgcn_atomics.rs"]
 mod amdgcn_atomics;
+#[path = "device-libs/matrix.rs"]
+mod matrix;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -42,9 +44,11 @@ fn run() -> Result<()> {
     write_chip_macro(&out, chip.name())?;
 
     let mut ir = fs::read_to_string(format!("device-libs/{layer}.ll"))?;
-    if vendor == Vendor::Amdgcn {
-        ir += &amdgcn_atomics::functions();
-    }
+    ir += &fs::read_to_string("device-libs/common.ll")?;
+    ir += &match vendor {
+        Vendor::Nvptx => matrix::nvptx(),
+        _ => matrix::amdgcn() + &amdgcn_atomics::functions(),
+    };
     bundle(&out, &ir)
 }
 

@@ -1,4 +1,4 @@
-; What Rust cannot spell for AMD: reads of the launch's constant memory.
+; What Rust cannot spell for AMD: reads of the launch's constant memory, and a wave's fences.
 ; The offsets are those of code object version 5. amdgcn_atomics.rs adds the atomics and fences.
 
 ; hidden_block_count_x, _y and _z are the first three implicit arguments.
@@ -30,7 +30,15 @@ define weak_odr hidden i32 @__twinlane_lds_bytes_from(ptr %start) #0 {
   ret i32 %bytes
 }
 
+define weak_odr hidden void @__twinlane_wave_barrier() #1 {
+  fence syncscope("wavefront") release
+  call void @llvm.amdgcn.wave.barrier()
+  fence syncscope("wavefront") acquire
+  ret void
+}
+
 attributes #0 = { alwaysinline nounwind }
+attributes #1 = { alwaysinline convergent nounwind }
 
 !0 = !{}
 !1 = !{i32 1, i32 0}

@@ -14,3 +14,4 @@ define weak_odr hidden i64 @__twinlane_global_address(ptr %generic) #0 {
 }
 
 attributes #0 = { alwaysinline nounwind memory(none) }
+attributes #1 = { alwaysinline convergent nounwind }

@@ -70,6 +70,15 @@ pub fn no_arm() -> ! {
 
 /// Stops the build, or the simulated launch, if `$needed` holds and the chip lacks the capability.
 macro_rules! require {
+    ($capability:ident, $operation:expr) => {{
+        // Generic, so that the check waits until a kernel uses the caller.
+        #[inline(always)]
+        #[track_caller]
+        fn check<const USED: bool>() {
+            require!(USED, $capability, $operation);
+        }
+        check::<true>();
+    }};
     ($needed:expr, $capability:ident, $operation:expr) => {{
         use $crate::{Capability, chip::Lack};
         #[cfg(gpu)]

@@ -32,7 +32,7 @@
 //! # Features
 //!
 //! - `panic-handler` (default): a panic traps. Turn it off to write your own `#[panic_handler]`.
-//! - `half`: atomics of the `half` crate's `f16` and `bf16`.
+//! - `half`: the `half` crate's `f16` and `bf16`, in atomics and in matrix instructions and tiles.
 
 #![no_std]
 #![cfg_attr(
@@ -64,6 +64,8 @@ pub mod block;
 pub mod grid;
 pub mod shared;
 pub mod thread;
+#[cfg(feature = "half")]
+pub mod tile;
 pub mod warp;
 
 #[cfg(amdgcn)]
@@ -81,8 +83,10 @@ mod link;
 #[cfg(all(gpu, feature = "panic-handler"))]
 mod panic;
 mod plain;
+mod scatter;
 mod stride;
 mod wide;
+mod words;
 
 pub use atomic::{Atomic, GlobalAtomic, SharedAtomic, fence};
 pub use chip::chip;
@@ -90,6 +94,7 @@ pub use dim::Dim3;
 pub use disjoint::{Disjoint, DisjointStride};
 pub use kernel::KernelParam;
 pub use plain::Plain;
+pub use scatter::Scatter;
 pub use stride::{Stride, UniformStride};
 pub use twinlane_chip::{Capability, Chip, UnknownChip, Vendor};
 pub use twinlane_macros::KernelParam;
@@ -98,8 +103,12 @@ pub use wide::{Wide, WideElement};
 /// The function stays callable, which is how the [simulator](sim) runs it. On a GPU it also gets
 /// an entry point whose symbol is the function's name.
 ///
-/// Each parameter is a [`KernelParam`](trait@KernelParam). `max_threads = N` promises blocks of at
-/// most `N` threads, which lets the compiler give each more registers; a larger launch fails.
+/// Each parameter is a [`KernelParam`](trait@KernelParam). It takes one of two options:
+///
+/// - `max_threads = N` promises blocks of at most `N` threads, which lets the compiler give each
+///   thread more registers.
+/// - `block_dim = N`, or `(X, Y)` or `(X, Y, Z)`, promises exactly that size. Indices, strides and
+///   block collectives then compile to code for that size alone.
 ///
 /// ```
 /// use twinlane::prelude::*;
@@ -116,13 +125,20 @@ pub use wide::{Wide, WideElement};
 ///
 /// A kernel is safe code, so whoever launches it answers for these:
 ///
-/// - Every thread gets the same arguments, each valid for its type until the launch ends. The
-///   pointer of a reference, slice or [`Disjoint`] is aligned and not null, even for length zero.
-/// - Nothing else reads or writes a `Disjoint`'s elements, or writes behind a reference other than
-///   through atomics.
+/// - Every thread gets the same arguments, each valid for its type until the launch ends, or for
+///   good if the type says `'static`. The pointer of a reference or a slice is aligned and not
+///   null, even for length zero.
+/// - Data behind a pointer has one layout on host and device: it is `#[repr(C)]`, and a 128-bit
+///   integer in it lies in a `#[repr(align(16))]` type, since rustc aligns a bare one to 8 for AMD.
+/// - The block's size is one that the kernel's option allows.
+/// - Nothing else uses the elements of a [`Disjoint`] or a [`Scatter`], or writes behind a
+///   reference other than through atomics.
 /// - A `Global` atomic narrower than `System` lies in ordinary device memory, not host-mapped.
-/// - Every thread of a block reaches each barrier, and every lane of a full warp reaches each
-///   whole-warp operation. The simulator checks this.
+///   The aligned 4 bytes around an 8- or 16-bit atomic are accessible, as they are in anything
+///   that a driver allocates.
+/// - Every thread of a block reaches each barrier and block collective, every lane of a full warp
+///   each whole-warp operation, and every lane of a mask each masked one. No lane reads from one
+///   that takes no part. The simulator checks this.
 pub use twinlane_macros::kernel;
 
 /// Everything that most kernels name.
@@ -131,9 +147,11 @@ pub mod prelude {
         Atomic, AtomicInteger, AtomicNumber, AtomicUnsigned, AtomicValue, Block, Cluster, Device,
         Generic, Global, GlobalAtomic, Scope, Shared, SharedAtomic, Space, System, fence,
     };
+    pub use crate::shared::SharedCell;
     pub use crate::warp::LaneMask;
     pub use crate::{
-        Dim3, Disjoint, KernelParam, Wide, block, grid, kernel, match_chip, shared, thread, warp,
+        Dim3, Disjoint, KernelParam, Scatter, Wide, block, grid, kernel, match_chip, shared,
+        thread, warp,
     };
     pub use core::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 }
@@ -146,10 +164,10 @@ pub mod __private {
     pub use crate::chip::{chip_in, no_arm};
     #[cfg(gpu)]
     pub use crate::kernel::abi::{Abi, Passing};
-    pub use crate::kernel::entry::{MaxThreads, enter_kernel, kernel_entry};
-    pub use crate::kernel::param::{aggregate, check_param};
     #[cfg(gpu)]
-    pub use crate::link::declare_max_threads;
+    pub use crate::kernel::entry::declare_bound;
+    pub use crate::kernel::entry::{BlockBound, enter_kernel, kernel_entry};
+    pub use crate::kernel::param::{aggregate, check_param};
     pub use crate::shared::{launch_sized, site};
     pub use twinlane_macros::select_chip;
 }

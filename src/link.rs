@@ -7,6 +7,7 @@ use core::any::TypeId;
 
 unsafe extern "C" {
     safe fn __twinlane_max_threads(threads: u64);
+    safe fn __twinlane_block_dim(x: u64, y: u64, z: u64);
     safe fn __twinlane_shared(id_low: u64, id_high: u64, size: usize, align: usize) -> *mut u8;
     safe fn __twinlane_launch_shared(
         id_low: u64,
@@ -18,12 +19,15 @@ unsafe extern "C" {
 }
 
 /// Bounds the block size of the entry point that this is inlined into.
-#[doc(hidden)]
 #[inline(always)]
-pub fn declare_max_threads(bound: crate::__private::MaxThreads) {
-    if let Some(threads) = bound.get() {
-        __twinlane_max_threads(threads.into());
-    }
+pub(crate) fn max_threads(threads: u32) {
+    __twinlane_max_threads(threads.into());
+}
+
+/// Fixes the block size of the entry point that this is inlined into.
+#[inline(always)]
+pub(crate) fn block_dim(size: crate::Dim3) {
+    __twinlane_block_dim(size.x.into(), size.y.into(), size.z.into());
 }
 
 const fn need_link_step(message: &str) {

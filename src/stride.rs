@@ -46,6 +46,8 @@ impl Iterator for Stride {
         if index >= self.end {
             return None;
         }
+        #[cfg(not(gpu))]
+        crate::sim::watch::loop_advances();
         let next = index.wrapping_add(self.step);
         self.next = if self.narrow { next as u32 as usize } else { next };
         Some(index)

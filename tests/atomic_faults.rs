@@ -82,6 +82,20 @@ fn other_ways_to_wait_for_ones_own_wave() {
             while lock.swap(1, Acquire) == 1 {}
             lock.swap(0, Release);
         },
+        |[lock, ..]| {
+            while lock.fetch_or(1, Relaxed) == 1 {}
+            fence::<Device>(AcqRel);
+            lock.store(0, Relaxed);
+        },
+        |[lock, ..]| {
+            macro_rules! lock_and_unlock {
+                () => {
+                    while lock.swap(1, Acquire) == 1 {}
+                    lock.store(0, Release);
+                };
+            }
+            lock_and_unlock!();
+        },
         |[next, serving, ..]| {
             let ticket = next.fetch_add(1, Relaxed);
             while serving.load(Acquire) != ticket {}
@@ -108,6 +122,22 @@ fn loops_that_only_look_like_waits() {
             }
         };
         assert_eq!(run("gfx942", seed, 1, 64, running_maximum).unwrap()[0], 10_006);
+        let one_waits_for_the_total = |[arrived, ..]: &[GlobalAtomic<u32>; 4]| {
+            (0..thread::rank() * 20).for_each(|_| _ = warp::lane());
+            arrived.fetch_add(1, Release);
+            if thread::rank() == 0 {
+                arrived.wait_until(Acquire, |count| count == 64);
+            }
+        };
+        assert_eq!(run("gfx942", seed, 1, 64, one_waits_for_the_total).unwrap()[0], 64);
+        let search_until_found = |[found, ..]: &[GlobalAtomic<u32>; 4]| {
+            for i in grid::stride(60_000).take_while(|_| found.load(Relaxed) == 0) {
+                if i == 11 {
+                    found.store(11, Relaxed);
+                }
+            }
+        };
+        assert_eq!(run("gfx942", seed, 1, 2, search_until_found).unwrap()[0], 11);
         let lock_free =
             |[sum, ..]: &[GlobalAtomic<u32>; 4]| _ = sum.update(AcqRel, Acquire, |sum| sum + 3);
         assert_eq!(run("gfx942", seed, 2, 64, lock_free).unwrap()[0], 384);

@@ -15,12 +15,17 @@ fn aliases(folder: &str) -> Vec<(String, String)> {
     for file in
         fs::read_dir(folder).unwrap().flat_map(|entry| fs::read_to_string(entry.unwrap().path()))
     {
-        for line in file.lines().map(str::trim) {
-            if line.starts_with("#[doc(alias") {
-                pending.extend(line.split('"').skip(1).step_by(2).map(String::from));
-            } else if line.starts_with("pub ") {
+        // An attribute may span lines. The item's name is the last word before its parameters.
+        for rest in file.split("#[doc(alias").skip(1) {
+            let (names, after) = rest.split_once(")]").unwrap();
+            pending.extend(names.split('"').skip(1).step_by(2).map(String::from));
+            let mut lines = after
+                .lines()
+                .map(str::trim)
+                .filter(|line| !line.is_empty() && !line.starts_with(['#', '/']));
+            if let Some(item) = lines.next() {
                 let function =
-                    line.split(['(', '<']).next().and_then(|head| head.rsplit(' ').next()).unwrap();
+                    item.split(['(', '<']).next().and_then(|head| head.rsplit(' ').next()).unwrap();
                 found.extend(pending.drain(..).map(|alias| (alias, function.to_owned())));
             }
         }
@@ -58,6 +63,31 @@ fn every_atomic_name_leads_to_its_method() {
         assert!(
             aliases.contains(&(name.clone(), method.clone())),
             "`{name}` is no alias of `{method}`"
+        );
+    }
+}
+
+#[test]
+fn every_shuffle_ldmatrix_and_barrier_name_leads_to_its_function() {
+    let lanes = names("nvvm-intrinsics", |row| ["shuffle", "ldmatrix"].contains(&row[1]));
+    let barriers = names("nvvm-builtins", |row| row[1] == "sync");
+    assert_eq!((lanes.len(), barriers.len()), (22, 5));
+
+    let aliases = [aliases("src/nvptx"), aliases("src/block")].concat();
+    for name in lanes.iter().chain(&barriers) {
+        let function = match name.split('_').filter(|word| !word.is_empty()).collect::<Vec<_>>()[..]
+        {
+            [_, "shfl", _, mode, _] => format!("shfl_{mode}"),
+            [_, "ldmatrix", .., "trans", _] => "ldmatrix_trans".into(),
+            [_, "ldmatrix", ..] => "ldmatrix".into(),
+            [.., "popc"] => "sync_count".into(),
+            [.., "and"] => "sync_all".into(),
+            [.., "or"] => "sync_any".into(),
+            _ => "sync".into(),
+        };
+        assert!(
+            aliases.contains(&(name.clone(), function.clone())),
+            "`{name}` is no alias of `{function}`"
         );
     }
 }

@@ -1,10 +1,10 @@
 //! The portable API in AMD's instructions.
 
 use super::*;
-use crate::Dim3;
 use crate::atomic::{Block, Op, Ordering, Scope, Space, Word};
-use crate::backend::Backend;
-use crate::warp::LaneMask;
+use crate::backend::{Backend, Shuffle};
+use crate::warp::Operator;
+use crate::{Dim3, Plain};
 
 pub(crate) enum Amdgcn {}
 
@@ -49,15 +49,66 @@ impl Backend for Amdgcn {
     }
 
     #[inline(always)]
-    fn shuffle_xor(value: u32, lanes: u32) -> u32 {
-        // SAFETY: the launch's contract has every lane arrive.
-        unsafe { ds_bpermute(LaneMask::all().bits(), (Self::lane() ^ lanes) * 4, value) }
+    fn sync_count(predicate: bool) -> u32 {
+        crate::block::count_through_shared(predicate)
     }
 
     #[inline(always)]
-    fn ballot(predicate: bool) -> u64 {
+    fn sync_all(predicate: bool) -> bool {
+        Self::sync_count(!predicate) == 0
+    }
+
+    #[inline(always)]
+    fn sync_any(predicate: bool) -> bool {
+        Self::sync_count(predicate) != 0
+    }
+
+    #[inline(always)]
+    fn sync_warp(lanes: u64) {
         // SAFETY: the launch's contract has every lane arrive.
-        unsafe { ballot(LaneMask::all().bits(), predicate) }
+        unsafe { wave_barrier(lanes) }
+    }
+
+    #[inline(always)]
+    fn shuffle(how: Shuffle, lanes: u64, word: u32, operand: u32, width: u32) -> (u32, bool) {
+        collectives::shuffle(how, lanes, word, operand, width)
+    }
+
+    #[inline(always)]
+    fn ballot(lanes: u64, predicate: bool) -> u64 {
+        // Another group's lanes may be active beside these.
+        // SAFETY: the launch's contract has every lane arrive.
+        lanes & unsafe { ballot(lanes, predicate) }
+    }
+
+    #[inline(always)]
+    fn any(lanes: u64, predicate: bool) -> bool {
+        Self::ballot(lanes, predicate) != 0
+    }
+
+    #[inline(always)]
+    fn all(lanes: u64, predicate: bool) -> bool {
+        Self::ballot(lanes, !predicate) == 0
+    }
+
+    #[inline(always)]
+    fn match_any<T: Plain>(lanes: u64, value: T) -> u64 {
+        collectives::match_any(lanes, value)
+    }
+
+    #[inline(always)]
+    fn reduce_word(_: Op, _: u64, _: u32) -> Option<u32> {
+        None
+    }
+
+    #[inline(always)]
+    fn reduce<T: Copy>(value: T, width: u32, operator: impl Operator<T>) -> T {
+        collectives::reduce(value, width, operator)
+    }
+
+    #[inline(always)]
+    fn inclusive_scan<T: Copy>(value: T, width: u32, operator: impl Operator<T>) -> T {
+        collectives::inclusive_scan(value, width, operator)
     }
 
     #[inline(always)]

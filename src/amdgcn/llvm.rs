@@ -14,10 +14,17 @@ intrinsics! {
     "llvm.amdgcn.s.sleep" safe fn s_sleep(time: u32);
     "llvm.amdgcn.s.barrier" unsafe fn s_barrier();
     "llvm.amdgcn.ds.bpermute" unsafe fn ds_bpermute(address: u32, value: u32) -> u32;
+    "llvm.amdgcn.readlane.i32" unsafe fn readlane(value: u32, lane: u32) -> u32;
+    "llvm.amdgcn.readfirstlane.i32" unsafe fn readfirstlane(value: u32) -> u32;
+    "llvm.amdgcn.update.dpp.i32" unsafe fn update_dpp(old: u32, value: u32, control: u32, rows: u32, banks: u32, zero: bool) -> u32;
+    "llvm.amdgcn.permlane16.i32" unsafe fn permlane16(old: u32, value: u32, low: u32, high: u32, inactive: bool, zero: bool) -> u32;
+    "llvm.amdgcn.permlanex16.i32" unsafe fn permlanex16(old: u32, value: u32, low: u32, high: u32, inactive: bool, zero: bool) -> u32;
     "llvm.amdgcn.ballot.i64" unsafe fn ballot(predicate: bool) -> u64;
 }
 
 unsafe extern "C" {
+    #[link_name = "__twinlane_wave_barrier"]
+    pub fn wave_barrier();
     #[link_name = "__twinlane_block_count"]
     pub safe fn block_count(axis: u32) -> u32;
     #[link_name = "__twinlane_group_size"]

@@ -9,14 +9,23 @@
 
 mod atomic;
 mod backend;
+mod collectives;
+mod dpp;
 #[cfg(gpu)]
 mod llvm;
+#[cfg(feature = "half")]
+mod matrix;
 #[cfg(not(gpu))]
 mod model;
 mod registers;
 mod sync;
+#[cfg(feature = "half")]
+mod tile;
 mod wave;
 
+pub use dpp::*;
+#[cfg(feature = "half")]
+pub use matrix::*;
 pub use registers::*;
 pub use sync::*;
 pub use wave::*;

@@ -16,7 +16,7 @@ use super::model;
 #[track_caller]
 pub unsafe fn s_barrier() {
     // SAFETY: the caller's promise.
-    instruction!(gpu: unsafe { llvm::s_barrier() }, model: model::barrier())
+    instruction!(gpu: unsafe { llvm::s_barrier() }, model: _ = model::barrier(false))
 }
 
 /// Suspends the wave for about `64 * TIME` clock cycles. `TIME` is at most 127.
@@ -27,4 +27,16 @@ pub unsafe fn s_barrier() {
 pub fn s_sleep<const TIME: u32>() {
     const { assert!(TIME <= 127, "`s_sleep` takes a time of at most 127") };
     instruction!(gpu: llvm::s_sleep(TIME), model: model::sleep(TIME))
+}
+
+/// Orders the memory accesses of `lanes`. They already run together, so it only binds the compiler.
+///
+/// # Safety
+/// Exactly the lanes in `lanes`, this one among them, make this call together.
+#[inline(always)]
+#[track_caller]
+#[cfg_attr(gpu, allow(unused_variables))]
+pub unsafe fn wave_barrier(lanes: u64) {
+    // SAFETY: the caller's promise.
+    instruction!(gpu: unsafe { llvm::wave_barrier() }, model: model::wave::barrier(lanes))
 }

@@ -87,7 +87,8 @@ impl<T: AtomicValue, S: Scope, A: Space> Atomic<T, S, A> {
         check_failure(failure);
         let current = T::encode(current);
         let old = self.exchange_bits(current, T::encode(new), success, failure);
-        if old == current { Ok(T::decode(old)) } else { Err(T::decode(old)) }
+        let found = T::decode(old);
+        if old == current { Ok(found) } else { Err(found) }
     }
 
     /// Like [`compare_exchange`](Self::compare_exchange), but allowed to fail although the cell

@@ -76,20 +76,25 @@ impl Op {
     }
 }
 
-#[cfg(feature = "half")]
-#[inline(always)]
-fn add_f16(a: u16, b: u16) -> u16 {
-    // Every NVIDIA chip has this instruction, where `half` would convert in software.
-    #[cfg(target_arch = "nvptx64")]
-    return crate::nvptx::add_f16(a, b);
-    #[cfg(not(target_arch = "nvptx64"))]
-    (half::f16::from_bits(a) + half::f16::from_bits(b)).to_bits()
+/// On a GPU each is `device-libs/common.ll`'s, where the `half` crate would convert in software.
+macro_rules! half_adds {
+    ($($name:ident: $ty:ty, $symbol:literal;)*) => {$(
+        #[cfg(feature = "half")]
+        #[inline(always)]
+        fn $name(a: u16, b: u16) -> u16 {
+            #[cfg(gpu)]
+            unsafe extern "C" {
+                #[link_name = $symbol]
+                safe fn add(a: u16, b: u16) -> u16;
+            }
+            instruction!(gpu: add(a, b), model: (<$ty>::from_bits(a) + <$ty>::from_bits(b)).to_bits())
+        }
+    )*};
 }
 
-#[cfg(feature = "half")]
-#[inline(always)]
-fn add_bf16(a: u16, b: u16) -> u16 {
-    (half::bf16::from_bits(a) + half::bf16::from_bits(b)).to_bits()
+half_adds! {
+    add_f16: half::f16, "__twinlane_add_f16";
+    add_bf16: half::bf16, "__twinlane_add_bf16";
 }
 
 /// Applies `f` to the low halves and to the high halves.

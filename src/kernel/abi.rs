@@ -4,7 +4,7 @@
 //! except for a slice's length.
 
 use super::param::{BYTES, BYTES_16, DIRECT, SLICE};
-use crate::{Disjoint, link};
+use crate::{Disjoint, Plain, Scatter, link};
 use core::ptr;
 
 /// Selects an [`Abi`] by `KernelParam::PASSING`.
@@ -43,6 +43,7 @@ abis! {
     // which buys the read-only caches. Its provenance is the host's allocation, whatever its type.
     SLICE ['a, T: 'a] &'a [T] = |start: &'a [T; 0], len: usize| core::slice::from_raw_parts(start.as_ptr(), len);
     SLICE ['a, T] Disjoint<'a, T> = |start: *mut T, len: usize| Disjoint::from_raw_parts(start, len);
+    SLICE ['a, T: Plain] Scatter<'a, T> = |start: *mut T, len: usize| Scatter::from_raw_parts(start, len);
     SLICE [T] *const [T] = |start: *const T, len: usize| ptr::slice_from_raw_parts(start, len);
     SLICE [T] *mut [T] = |start: *mut T, len: usize| ptr::slice_from_raw_parts_mut(start, len);
 }

@@ -1,19 +1,34 @@
 //! A kernel's entry point and its bound on the block size.
 
-/// The `max_threads` of a kernel.
+use crate::Dim3;
+
+/// What a kernel promises about the size of its blocks.
 #[derive(Clone, Copy)]
-pub struct MaxThreads(Option<u32>);
+pub enum BlockBound {
+    Any,
+    AtMost(u32),
+    Exactly(Dim3),
+}
 
-impl MaxThreads {
-    pub const ANY: Self = Self(None);
-
-    pub const fn new(threads: usize) -> Self {
+impl BlockBound {
+    pub const fn at_most(threads: usize) -> Self {
         assert!(threads >= 1 && threads <= 1024, "`max_threads` must be from 1 to 1024");
-        Self(Some(threads as u32))
+        Self::AtMost(threads as u32)
     }
 
-    pub(crate) const fn get(self) -> Option<u32> {
-        self.0
+    pub const fn exactly(axes: &[usize]) -> Self {
+        let (x, y, z) = match *axes {
+            [x] => (x, 1, 1),
+            [x, y] => (x, y, 1),
+            [x, y, z] => (x, y, z),
+            _ => panic!("`block_dim` has one to three axes"),
+        };
+        let threads = x.saturating_mul(y).saturating_mul(z);
+        assert!(
+            threads >= 1 && threads <= 1024 && z <= 64,
+            "`block_dim` must be from 1 to 1024 threads, and at most 64 in z"
+        );
+        Self::Exactly(Dim3::new(x as u32, y as u32, z as u32))
     }
 }
 
@@ -21,9 +36,36 @@ impl MaxThreads {
 #[inline(always)]
 #[track_caller]
 #[cfg_attr(gpu, allow(unused_variables))]
-pub fn enter_kernel(name: &str, bound: MaxThreads) {
+pub fn enter_kernel(name: &str, bound: BlockBound) {
     #[cfg(not(gpu))]
-    crate::sim::limits::check_kernel(name, bound.get());
+    crate::sim::limits::check_kernel(name, bound);
+}
+
+/// Tells the link step and the optimiser the bound of the entry point that this is inlined into.
+///
+/// # Safety
+/// The launch keeps to `bound`.
+#[cfg(gpu)]
+#[inline(always)]
+pub unsafe fn declare_bound(bound: BlockBound) {
+    use core::hint::assert_unchecked;
+    match bound {
+        BlockBound::Any => {}
+        BlockBound::AtMost(threads) => crate::link::max_threads(threads),
+        BlockBound::Exactly(size) => {
+            crate::link::block_dim(size);
+            let (dim, index) = (crate::block::dim(), crate::thread::index());
+            // SAFETY: the caller's promise. LLVM draws most from one comparison at a time.
+            unsafe {
+                assert_unchecked(dim.x == size.x);
+                assert_unchecked(dim.y == size.y);
+                assert_unchecked(dim.z == size.z);
+                assert_unchecked(index.x < size.x);
+                assert_unchecked(index.y < size.y);
+                assert_unchecked(index.z < size.z);
+            }
+        }
+    }
 }
 
 #[cfg(gpu)]
@@ -42,9 +84,9 @@ macro_rules! __kernel_entry {
                 $head: <__Passing<{ <$ty as $crate::KernelParam>::PASSING }> as __Abi<$ty>>::Head,
                 $tail: <__Passing<{ <$ty as $crate::KernelParam>::PASSING }> as __Abi<$ty>>::Tail,
             )*) {
-                $crate::__private::declare_max_threads(const { $bound });
                 // SAFETY: the launch's contract covers the arguments, and an unsafe kernel's own.
                 unsafe {
+                    $crate::__private::declare_bound(const { $bound });
                     $function($(<__Passing<{ <$ty as $crate::KernelParam>::PASSING }> as __Abi<$ty>>::join($head, $tail)),*)
                 }
             }

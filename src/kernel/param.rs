@@ -1,6 +1,6 @@
 //! The types that a kernel can take.
 
-use crate::{Dim3, Disjoint, Wide, WideElement};
+use crate::{Dim3, Disjoint, Plain, Scatter, Wide, WideElement};
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
@@ -19,7 +19,7 @@ pub(super) const BYTES_16: u8 = 3;
 /// |---|---|
 /// | Numbers, `bool`, raw pointers, `NonNull<T>` | The same |
 /// | `&T`, `Option<&T>`, with `T: Sync` | A pointer |
-/// | `&[T]` with `T: Sync`, [`Disjoint<T>`], raw slices | Two parameters: a pointer, then a `usize` length |
+/// | `&[T]` with `T: Sync`, [`Disjoint<T>`] with `T: Copy + Send`, [`Scatter<T>`], raw slices | Two parameters: a pointer, then a `usize` length |
 /// | Arrays, and types that derive this trait | The value, laid out as in C |
 ///
 /// `&mut T` is none of these, since every thread would hold it at once.
@@ -75,7 +75,7 @@ pub const fn check_param<T: KernelParam>() {
 macro_rules! params {
     ($passing:expr => $([$($generics:tt)*] $ty:ty),* $(,)?) => {$(
         // SAFETY: each of these has one layout on all 64-bit targets. A reference is to `Sync`
-        // data, and `Disjoint` gives no two threads the same element.
+        // data, `Disjoint` gives no two threads the same element, and `Scatter` only writes.
         unsafe impl<$($generics)*> KernelParam for $ty {
             const PASSING: u8 = $passing;
         }
@@ -84,7 +84,7 @@ macro_rules! params {
 
 params!(DIRECT => [] u8, [] u16, [] u32, [] u64, [] usize, [] i8, [] i16, [] i32, [] i64, [] isize);
 params!(DIRECT => [] f32, [] f64, [] bool, [T] *const T, [T] *mut T, [T] NonNull<T>, [T: Sync] &T, [T: Sync] Option<&T>);
-params!(SLICE => [T: Sync] &[T], [T: Send] Disjoint<'_, T>, [T] *const [T], [T] *mut [T]);
+params!(SLICE => [T: Sync] &[T], [T: Copy + Send] Disjoint<'_, T>, [T: Plain] Scatter<'_, T>, [T] *const [T], [T] *mut [T]);
 params!(BYTES => [] Dim3, [T: WideElement] Wide<T>, [T: ?Sized] PhantomData<T>);
 params!(BYTES_16 => [] u128, [] i128);
 params!(aggregate(&[T::PASSING]) => [T: KernelParam + Copy, const N: usize] [T; N]);

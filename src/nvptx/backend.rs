@@ -1,9 +1,10 @@
 //! The portable API in NVIDIA's instructions.
 
 use super::*;
-use crate::Dim3;
 use crate::atomic::{Op, Ordering, Scope, Space, Word};
-use crate::backend::Backend;
+use crate::backend::{Backend, Shuffle};
+use crate::warp::Operator;
+use crate::{Dim3, Plain};
 
 pub(crate) enum Nvptx {}
 
@@ -45,15 +46,71 @@ impl Backend for Nvptx {
     }
 
     #[inline(always)]
-    fn shuffle_xor(value: u32, lanes: u32) -> u32 {
-        // SAFETY: the launch's contract has every lane arrive.
-        unsafe { warp::shfl_bfly(u32::MAX, value, lanes) }
+    fn sync_count(predicate: bool) -> u32 {
+        // SAFETY: the launch's contract has every thread arrive.
+        unsafe { bar_red_popc(predicate) }
     }
 
     #[inline(always)]
-    fn ballot(predicate: bool) -> u64 {
+    fn sync_all(predicate: bool) -> bool {
+        // SAFETY: the launch's contract has every thread arrive.
+        unsafe { bar_red_and(predicate) }
+    }
+
+    #[inline(always)]
+    fn sync_any(predicate: bool) -> bool {
+        // SAFETY: the launch's contract has every thread arrive.
+        unsafe { bar_red_or(predicate) }
+    }
+
+    #[inline(always)]
+    fn sync_warp(lanes: u64) {
         // SAFETY: the launch's contract has every lane arrive.
-        unsafe { vote_ballot(u32::MAX, predicate) }.into()
+        unsafe { bar_warp_sync(lanes as u32) }
+    }
+
+    #[inline(always)]
+    fn shuffle(how: Shuffle, lanes: u64, word: u32, operand: u32, width: u32) -> (u32, bool) {
+        // SAFETY: the launch's contract has every lane arrive.
+        unsafe { shuffle::shfl(how, lanes as u32, word, operand, Width::of(width)) }
+    }
+
+    #[inline(always)]
+    fn ballot(lanes: u64, predicate: bool) -> u64 {
+        // SAFETY: the launch's contract has every lane arrive.
+        unsafe { vote_ballot(lanes as u32, predicate) }.into()
+    }
+
+    #[inline(always)]
+    fn any(lanes: u64, predicate: bool) -> bool {
+        // SAFETY: the launch's contract has every lane arrive.
+        unsafe { vote_any(lanes as u32, predicate) }
+    }
+
+    #[inline(always)]
+    fn all(lanes: u64, predicate: bool) -> bool {
+        // SAFETY: the launch's contract has every lane arrive.
+        unsafe { vote_all(lanes as u32, predicate) }
+    }
+
+    #[inline(always)]
+    fn match_any<T: Plain>(lanes: u64, value: T) -> u64 {
+        collectives::match_any(lanes as u32, value).into()
+    }
+
+    #[inline(always)]
+    fn reduce_word(op: Op, lanes: u64, word: u32) -> Option<u32> {
+        collectives::reduce_word(op, lanes as u32, word)
+    }
+
+    #[inline(always)]
+    fn reduce<T: Copy>(value: T, width: u32, operator: impl Operator<T>) -> T {
+        collectives::reduce(value, width, operator)
+    }
+
+    #[inline(always)]
+    fn inclusive_scan<T: Copy>(value: T, width: u32, operator: impl Operator<T>) -> T {
+        collectives::inclusive_scan(value, width, operator)
     }
 
     #[inline(always)]

@@ -21,8 +21,31 @@ intrinsics! {
     "llvm.nvvm.isspacep.local" safe fn isspacep_local(address: *const u8) -> bool;
     "llvm.nvvm.nanosleep" safe fn nanosleep(nanoseconds: u32);
     "llvm.nvvm.barrier.cta.sync.aligned.all" unsafe fn bar_sync(barrier: u32);
-    "llvm.nvvm.shfl.sync.bfly.i32" unsafe fn shfl_bfly(mask: u32, value: u32, b: u32, c: u32) -> u32;
+    "llvm.nvvm.barrier.cta.red.popc.aligned.all" unsafe fn bar_red_popc(barrier: u32, predicate: bool) -> u32;
+    "llvm.nvvm.barrier.cta.red.and.aligned.all" unsafe fn bar_red_and(barrier: u32, predicate: bool) -> bool;
+    "llvm.nvvm.barrier.cta.red.or.aligned.all" unsafe fn bar_red_or(barrier: u32, predicate: bool) -> bool;
+    "llvm.nvvm.bar.warp.sync" unsafe fn bar_warp_sync(mask: u32);
+    "llvm.nvvm.activemask" safe fn activemask() -> u32;
+    "llvm.nvvm.shfl.sync.idx.i32p" unsafe fn shfl_idx(mask: u32, value: u32, b: u32, c: u32) -> (u32, bool);
+    "llvm.nvvm.shfl.sync.up.i32p" unsafe fn shfl_up(mask: u32, value: u32, b: u32, c: u32) -> (u32, bool);
+    "llvm.nvvm.shfl.sync.down.i32p" unsafe fn shfl_down(mask: u32, value: u32, b: u32, c: u32) -> (u32, bool);
+    "llvm.nvvm.shfl.sync.bfly.i32p" unsafe fn shfl_bfly(mask: u32, value: u32, b: u32, c: u32) -> (u32, bool);
     "llvm.nvvm.vote.ballot.sync" unsafe fn vote_ballot(mask: u32, predicate: bool) -> u32;
+    "llvm.nvvm.vote.any.sync" unsafe fn vote_any(mask: u32, predicate: bool) -> bool;
+    "llvm.nvvm.vote.all.sync" unsafe fn vote_all(mask: u32, predicate: bool) -> bool;
+    "llvm.nvvm.vote.uni.sync" unsafe fn vote_uni(mask: u32, predicate: bool) -> bool;
+    "llvm.nvvm.match.any.sync.i32" unsafe fn match_any_32(mask: u32, value: u32) -> u32;
+    "llvm.nvvm.match.all.sync.i32p" unsafe fn match_all_32(mask: u32, value: u32) -> (u32, bool);
+    "llvm.nvvm.match.any.sync.i64" unsafe fn match_any_64(mask: u32, value: u64) -> u32;
+    "llvm.nvvm.match.all.sync.i64p" unsafe fn match_all_64(mask: u32, value: u64) -> (u32, bool);
+    "llvm.nvvm.redux.sync.add" unsafe fn redux_add(value: u32, mask: u32) -> u32;
+    "llvm.nvvm.redux.sync.min" unsafe fn redux_min(value: u32, mask: u32) -> u32;
+    "llvm.nvvm.redux.sync.max" unsafe fn redux_max(value: u32, mask: u32) -> u32;
+    "llvm.nvvm.redux.sync.umin" unsafe fn redux_umin(value: u32, mask: u32) -> u32;
+    "llvm.nvvm.redux.sync.umax" unsafe fn redux_umax(value: u32, mask: u32) -> u32;
+    "llvm.nvvm.redux.sync.and" unsafe fn redux_and(value: u32, mask: u32) -> u32;
+    "llvm.nvvm.redux.sync.or" unsafe fn redux_or(value: u32, mask: u32) -> u32;
+    "llvm.nvvm.redux.sync.xor" unsafe fn redux_xor(value: u32, mask: u32) -> u32;
 }
 
 unsafe extern "C" {

@@ -5,18 +5,31 @@
 
 mod atomic;
 mod backend;
+mod collectives;
+mod copy;
 #[cfg(gpu)]
 mod llvm;
+mod matrix;
+#[cfg(feature = "half")]
+mod mma;
 #[cfg(not(gpu))]
 mod model;
 mod registers;
+mod shuffle;
 mod sync;
-mod warp;
+#[cfg(feature = "half")]
+mod tile;
+mod vote;
 
+pub use copy::*;
+pub use matrix::*;
+#[cfg(feature = "half")]
+pub use mma::*;
 pub use registers::*;
+pub use shuffle::*;
 pub use sync::*;
-pub use warp::*;
+pub use vote::*;
 
-#[cfg(all(gpu, feature = "half"))]
-pub(crate) use atomic::add_f16;
 pub(crate) use backend::Nvptx;
+#[cfg(not(gpu))]
+pub(crate) use model::copy::AsyncCopies;

@@ -15,7 +15,7 @@ use super::model;
 #[track_caller]
 pub unsafe fn bar_sync() {
     // SAFETY: the caller's promise.
-    instruction!(gpu: unsafe { llvm::bar_sync(0) }, model: model::barrier())
+    instruction!(gpu: unsafe { llvm::bar_sync(0) }, model: _ = model::barrier(false))
 }
 
 /// Suspends the thread for between zero and twice `nanoseconds`, and at most a millisecond.
@@ -25,4 +25,56 @@ pub unsafe fn bar_sync() {
 #[track_caller]
 pub fn nanosleep(nanoseconds: u32) {
     instruction!(gpu: llvm::nanosleep(nanoseconds), model: model::sleep(nanoseconds))
+}
+
+/// [`bar_sync`], which also gives the count of threads whose `predicate` is true.
+///
+/// Instruction: `bar.red.popc`.
+///
+/// # Safety
+/// As for [`bar_sync`].
+#[inline(always)]
+#[track_caller]
+pub unsafe fn bar_red_popc(predicate: bool) -> u32 {
+    // SAFETY: the caller's promise.
+    instruction!(gpu: unsafe { llvm::bar_red_popc(0, predicate) }, model: model::barrier(predicate))
+}
+
+/// [`bar_sync`], which also gives whether `predicate` is true in every thread.
+///
+/// Instruction: `bar.red.and`.
+///
+/// # Safety
+/// As for [`bar_sync`].
+#[inline(always)]
+#[track_caller]
+pub unsafe fn bar_red_and(predicate: bool) -> bool {
+    // SAFETY: the caller's promise.
+    instruction!(gpu: unsafe { llvm::bar_red_and(0, predicate) }, model: model::barrier(!predicate) == 0)
+}
+
+/// [`bar_sync`], which also gives whether `predicate` is true in any thread.
+///
+/// Instruction: `bar.red.or`.
+///
+/// # Safety
+/// As for [`bar_sync`].
+#[inline(always)]
+#[track_caller]
+pub unsafe fn bar_red_or(predicate: bool) -> bool {
+    // SAFETY: the caller's promise.
+    instruction!(gpu: unsafe { llvm::bar_red_or(0, predicate) }, model: model::barrier(predicate) != 0)
+}
+
+/// Waits for the lanes in `mask`, and orders their memory accesses.
+///
+/// Instruction: `bar.warp.sync`.
+///
+/// # Safety
+/// Every lane in `mask`, this one among them, makes this call with the same `mask`.
+#[inline(always)]
+#[track_caller]
+pub unsafe fn bar_warp_sync(mask: u32) {
+    // SAFETY: the caller's promise.
+    instruction!(gpu: unsafe { llvm::bar_warp_sync(mask) }, model: model::warp::sync(mask))
 }

@@ -2,7 +2,7 @@
 
 use super::Gpu;
 use crate::atomic::{AtomicValue, Generic, Global, Scope};
-use crate::{Atomic, Dim3, Disjoint, GlobalAtomic, Wide, WideElement};
+use crate::{Atomic, Dim3, Disjoint, GlobalAtomic, Plain, Scatter, Wide, WideElement};
 use core::ops::{Deref, DerefMut};
 use core::ptr::NonNull;
 use core::{fmt, ptr};
@@ -76,6 +76,18 @@ impl<T> Buffer<[T]> {
     pub unsafe fn disjoint(&self) -> Disjoint<'_, T> {
         // SAFETY: the caller's promise.
         unsafe { Disjoint::from_raw_parts(self.as_mut_ptr(), self.contents.len()) }
+    }
+
+    /// The view for a kernel's [`Scatter`] parameter.
+    ///
+    /// # Safety
+    /// Until the launch ends, the buffer is used only through such views.
+    pub unsafe fn scatter(&self) -> Scatter<'_, T>
+    where
+        T: Plain,
+    {
+        // SAFETY: the caller's promise.
+        unsafe { Scatter::from_raw_parts(self.as_mut_ptr(), self.contents.len()) }
     }
 }
 

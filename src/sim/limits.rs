@@ -2,7 +2,8 @@
 
 use super::state::{self, Shape};
 use super::{ErrorKind, fault};
-use crate::Chip;
+use crate::kernel::entry::BlockBound;
+use crate::{Chip, Dim3};
 use core::panic::Location;
 use std::format;
 use twinlane_sim::{Error, coordinates};
@@ -61,21 +62,28 @@ fn beyond(size: [u32; 3], limits: [u32; 3], chip: Chip) -> Option<([u32; 3], std
     ))
 }
 
-/// Checks `max_threads` for the first kernel entered. One that it calls is a plain function.
+/// Checks the bound of the first kernel entered. One that it calls is a plain function.
 #[track_caller]
-pub fn check_kernel(name: &str, max_threads: Option<u32>) {
+pub fn check_kernel(name: &str, bound: BlockBound) {
     let unchecked = state::with(|launch, _, _| {
         (!core::mem::replace(&mut launch.kernel_checked, true)).then_some(launch.shape.block)
     });
-    if let (Some(Some(block)), Some(most)) = (unchecked, max_threads) {
-        let threads = block.x * block.y * block.z;
-        if threads > most {
-            fault(
-                ErrorKind::Limit,
-                &format!(
-                    "a block of {threads} threads is more than the `max_threads = {most}` of `{name}`"
-                ),
-            );
+    let Some(Some(block @ Dim3 { x, y, z })) = unchecked else { return };
+    let message = match bound {
+        BlockBound::AtMost(most) if x * y * z > most => {
+            format!(
+                "a block of {} threads is more than the `max_threads = {most}` of `{name}`",
+                x * y * z
+            )
         }
-    }
+        BlockBound::Exactly(size) if block != size => {
+            format!(
+                "a block of {:?} threads is not the `block_dim` of `{name}`, {:?}",
+                [x, y, z],
+                <[u32; 3]>::from(size)
+            )
+        }
+        _ => return,
+    };
+    fault(ErrorKind::Limit, &message);
 }

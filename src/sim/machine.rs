@@ -4,7 +4,7 @@ use super::state::{self, Shape};
 use super::{ErrorKind, fault};
 use crate::Vendor;
 use std::format;
-use twinlane_sim::thread::{self, Identity};
+use twinlane_sim::thread::{self, Gathered, Identity};
 
 /// Defines, in a vendor's model, the functions that differ only in whose instruction they are.
 macro_rules! common_models {
@@ -33,10 +33,11 @@ macro_rules! common_models {
             $crate::sim::machine::shape()
         }
 
+        /// Returns the count of threads whose `vote` is true.
         #[track_caller]
-        pub fn barrier() {
+        pub fn barrier(vote: bool) -> u32 {
             thread();
-            twinlane_sim::thread::barrier();
+            twinlane_sim::thread::barrier(vote)
         }
 
         /// Time is not modelled: a sleep of any length ends the thread's turn.
@@ -88,11 +89,17 @@ pub fn yield_turn() {
     if thread::current().is_some() { thread::pause() } else { std::thread::yield_now() }
 }
 
+/// Meets `lanes`, and returns what each brought.
+#[track_caller]
+pub fn meet<T: Copy + 'static>(operation: &'static str, lanes: u64, value: T) -> Gathered<T> {
+    identity();
+    thread::gather(operation, lanes, value)
+}
+
 /// Meets `lanes`, and returns the `value` of the lane `source`.
 #[track_caller]
 pub fn read_lane(operation: &'static str, lanes: u64, value: u32, source: u32) -> u32 {
-    identity();
-    let Some(read) = thread::gather(operation, lanes, value).get(source) else {
+    let Some(read) = meet(operation, lanes, value).get(source) else {
         fault(
             ErrorKind::Misuse,
             &format!("{operation} reads lane {source}, which takes no part in it"),
@@ -102,10 +109,28 @@ pub fn read_lane(operation: &'static str, lanes: u64, value: u32, source: u32) -
     read
 }
 
-/// Meets `lanes`, and returns those whose `predicate` is true.
+/// Meets `lanes`, and returns those whose `value` is `wanted`.
 #[track_caller]
-pub fn ballot(lanes: u64, predicate: bool) -> u64 {
-    identity();
-    let votes = thread::gather("a vote", lanes, predicate);
-    (0..64).filter(|&lane| votes.get(lane) == Some(true)).map(|lane| 1 << lane).sum()
+pub fn lanes_with<T: Copy + PartialEq + 'static>(
+    operation: &'static str,
+    lanes: u64,
+    value: T,
+    wanted: T,
+) -> u64 {
+    let values = meet(operation, lanes, value);
+    (0..64).filter(|&lane| values.get(lane) == Some(wanted)).map(|lane| 1 << lane).sum()
+}
+
+/// A plain access to memory that other threads use, before which they may run.
+#[inline]
+#[track_caller]
+pub fn plain_access() {
+    thread::step();
+}
+
+/// `c + a * b` for one element of a matrix product. Hardware rounds in its own ways, which vendors
+/// do not specify, so only results that are exact in `f32` are sure to have the same bits.
+#[cfg(feature = "half")]
+pub fn dot<E: crate::tile::Element>(c: f32, pairs: impl Iterator<Item = (E, E)>) -> f32 {
+    pairs.fold(f64::from(c), |sum, (a, b)| sum + f64::from(a.into()) * f64::from(b.into())) as f32
 }

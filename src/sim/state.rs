@@ -17,7 +17,7 @@ pub struct Shape {
 pub struct Launch {
     pub shape: Shape,
     pub watch: LaunchWatch,
-    /// Whether a thread has entered the kernel, and its `max_threads` has been checked.
+    /// Whether a thread has entered the kernel, and its bound has been checked.
     pub kernel_checked: bool,
     /// The element type that `shared!([T])` has named.
     pub launch_sized: Option<(core::any::TypeId, &'static str)>,
@@ -31,6 +31,7 @@ pub struct Block {
     rank: Option<u64>,
     pub shared: Arena,
     pub watch: BlockWatch,
+    pub copies: crate::nvptx::AsyncCopies,
 }
 
 /// Host code between launches runs atomics through this chip's recipes.
@@ -96,6 +97,7 @@ impl Block {
         self.rank = Some(rank);
         self.shared.clear();
         self.watch = BlockWatch::default();
+        self.copies = Default::default();
     }
 }
 

@@ -36,6 +36,30 @@ capabilities! {
     AtomicAddBf16 = "atomic_add_bf16",
     /// the atomic `f32` add for global memory flushes subnormals to zero.
     AtomicAddFlushes = "atomic_add_flushes",
+    /// the portable matrix tile, for `f16`.
+    Tile = "tile",
+    /// the portable matrix tile, for `bf16`.
+    TileBf16 = "tile_bf16",
+    /// NVIDIA's `redux.sync`.
+    Redux = "redux",
+    /// NVIDIA's `ldmatrix`, and `mma.sync` of shape `m16n8k8` for `f16`.
+    Ldmatrix = "ldmatrix",
+    /// NVIDIA's `stmatrix`.
+    Stmatrix = "stmatrix",
+    /// NVIDIA's `mma.sync` of shape `m16n8k16`, and for `bf16`.
+    MmaK16 = "mma_k16",
+    /// NVIDIA's `cp.async`.
+    CpAsync = "cp_async",
+    /// AMD's DPP controls that cross rows: `row_bcast` and `wave_shr`.
+    DppWave = "dpp_wave",
+    /// AMD's `v_permlane16` and `v_permlanex16`.
+    Permlane = "permlane",
+    /// AMD's `v_mfma`.
+    Mfma = "mfma",
+    /// AMD's `v_wmma` with the fragments of gfx11.
+    WmmaGfx11 = "wmma_gfx11",
+    /// AMD's `v_wmma` with the fragments of gfx12.
+    WmmaGfx12 = "wmma_gfx12",
 }
 
 impl Capability {

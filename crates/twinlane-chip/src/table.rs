@@ -24,12 +24,15 @@ const fn with(mut set: u64, mut more: &[Capability]) -> u64 {
 }
 
 const VOLTA: u64 = with(0, &[AtomicLoad128, AtomicAddFlushes]);
-const HOPPER: u64 = with(VOLTA, &[Clusters, AtomicSwap128, AtomicAddBf16]);
-const CDNA2: u64 = with(0, &[AtomicAddFlushes]);
-const CDNA3: u64 = with(0, &[AtomicAddBf16]);
-const RDNA2: u64 = 0;
-const RDNA3: u64 = RDNA2;
-const RDNA4: u64 = with(RDNA3, &[AtomicAddBf16]);
+const TURING: u64 = with(VOLTA, &[Ldmatrix, Tile]);
+const AMPERE: u64 = with(TURING, &[Redux, MmaK16, CpAsync, TileBf16]);
+const HOPPER: u64 = with(AMPERE, &[Clusters, AtomicSwap128, AtomicAddBf16, Stmatrix]);
+const CDNA: u64 = with(0, &[DppWave, Mfma, Tile, TileBf16]);
+const CDNA2: u64 = with(CDNA, &[AtomicAddFlushes]);
+const CDNA3: u64 = with(CDNA, &[AtomicAddBf16]);
+const RDNA2: u64 = with(0, &[Permlane]);
+const RDNA3: u64 = with(RDNA2, &[WmmaGfx11, Tile, TileBf16]);
+const RDNA4: u64 = with(RDNA2, &[WmmaGfx12, Tile, TileBf16, AtomicAddBf16]);
 
 /// PTX 8.4 is the floor because 128-bit atomics at system scope need it.
 const fn sm(
@@ -72,11 +75,11 @@ const fn rdna(name: &'static str, capabilities: u64) -> Row {
 
 pub(crate) const TABLE: &[Row] = &[
     sm("sm_70", 70, 84, 96, VOLTA),
-    sm("sm_75", 75, 84, 64, VOLTA),
-    sm("sm_80", 80, 84, 163, VOLTA),
-    sm("sm_86", 86, 84, 99, VOLTA),
-    sm("sm_87", 87, 84, 163, VOLTA),
-    sm("sm_89", 89, 84, 99, VOLTA),
+    sm("sm_75", 75, 84, 64, TURING),
+    sm("sm_80", 80, 84, 163, AMPERE),
+    sm("sm_86", 86, 84, 99, AMPERE),
+    sm("sm_87", 87, 84, 163, AMPERE),
+    sm("sm_89", 89, 84, 99, AMPERE),
     sm("sm_90", 90, 84, 227, HOPPER),
     sm("sm_90a", 90, 84, 227, HOPPER),
     sm("sm_100", 100, 86, 227, HOPPER),

@@ -2,7 +2,7 @@
 
 use crate::Buffer;
 use std::mem::MaybeUninit;
-use twinlane::{Disjoint, Plain};
+use twinlane::{Disjoint, Plain, Scatter};
 
 /// One C parameter, padding included.
 type Bytes = Vec<MaybeUninit<u8>>;
@@ -47,8 +47,8 @@ impl<T: Copy> Argument<T> for ByValue<T> {
 }
 
 macro_rules! buffer_arguments {
-    ($($parameter:ty: $parts:literal, |$start:ident, $len:pat_param| $make:expr;)*) => {$(
-        impl<'a, T: 'a> Argument<$parameter> for &'a Buffer {
+    ($([$($bound:ident)?] $parameter:ty: $parts:literal, |$start:ident, $len:pat_param| $make:expr;)*) => {$(
+        impl<'a, T: 'a $(+ $bound)?> Argument<$parameter> for &'a Buffer {
             fn bytes(&self) -> Vec<Bytes> {
                 let parts = [self.address.addr(), self.bytes / size_of::<T>()];
                 parts[..$parts].iter().map(|part| part.to_ne_bytes().map(MaybeUninit::new).to_vec()).collect()
@@ -65,10 +65,11 @@ macro_rules! buffer_arguments {
 }
 
 buffer_arguments! {
-    &'a T: 1, |start, _| &*start;
-    *mut T: 1, |start, _| start;
-    &'a [T]: 2, |start, len| std::slice::from_raw_parts(start, len);
-    Disjoint<'a, T>: 2, |start, len| Disjoint::from_raw_parts(start, len);
+    [] &'a T: 1, |start, _| &*start;
+    [] *mut T: 1, |start, _| start;
+    [] &'a [T]: 2, |start, len| std::slice::from_raw_parts(start, len);
+    [] Disjoint<'a, T>: 2, |start, len| Disjoint::from_raw_parts(start, len);
+    [Plain] Scatter<'a, T>: 2, |start, len| Scatter::from_raw_parts(start, len);
 }
 
 /// A tuple with an [`Argument`] for each of the parameters `P` of the kernel `K`.

@@ -7,11 +7,11 @@ use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{
-    Error, FnArg, GenericParam, ItemFn, Lifetime, LitStr, Result, ReturnType, Signature, Type,
+    Error, Expr, FnArg, GenericParam, ItemFn, Lifetime, LitStr, Result, ReturnType, Signature, Type,
 };
 
 pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
-    let max_threads = max_threads(options)?;
+    let bound = block_bound(options)?;
     let ItemFn { attrs, vis, sig, block, .. } = function;
     check_signature(sig)?;
     let types = sig.inputs.iter().map(parameter_type).collect::<Result<Vec<_>>>()?;
@@ -25,10 +25,6 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     let checks = types
         .iter()
         .map(|ty| quote_spanned!(ty.span()=> ::twinlane::__private::check_param::<#ty>();));
-    let bound = match &max_threads {
-        Some(threads) => quote!(::twinlane::__private::MaxThreads::new((#threads) as usize)),
-        None => quote!(::twinlane::__private::MaxThreads::ANY),
-    };
     let enter = quote_spanned!(name.span()=> ::twinlane::__private::enter_kernel(#symbol, const { #bound }););
     let inline = (!attrs.iter().any(|attr| attr.path().is_ident("inline"))).then(|| {
         quote!(#[cfg_attr(any(target_arch = "nvptx64", target_arch = "amdgpu"), inline(always))])
@@ -42,24 +38,37 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
 
     Ok(quote! {
         #(#attrs)* #inline #vis #sig #body
-        const _: () = { #(#checks)* };
+        const _: ::twinlane::__private::BlockBound = { #(#checks)* #bound };
         ::twinlane::__private::kernel_entry! { #name, #symbol, #bound; #(#heads #tails: #types),* }
     })
 }
 
-fn max_threads(options: TokenStream) -> Result<Option<syn::Expr>> {
-    let mut threads = None;
+/// The options as a `BlockBound`.
+fn block_bound(options: TokenStream) -> Result<TokenStream> {
+    let mut bound = None;
     let parser = syn::meta::parser(|option| {
-        if !option.path.is_ident("max_threads") {
-            return Err(option.error("unknown option: `#[kernel]` takes `max_threads = N`"));
-        }
-        match threads.replace(option.value()?.parse()?) {
-            Some(_) => Err(option.error("`max_threads` is given twice")),
+        let call = if option.path.is_ident("max_threads") {
+            let threads: Expr = option.value()?.parse()?;
+            quote!(::twinlane::__private::BlockBound::at_most((#threads) as usize))
+        } else if option.path.is_ident("block_dim") {
+            let size: Expr = option.value()?.parse()?;
+            let axes = if let Expr::Tuple(axes) = &size {
+                axes.elems.iter().collect()
+            } else {
+                vec![&size]
+            };
+            quote!(::twinlane::__private::BlockBound::exactly(&[#((#axes) as usize),*]))
+        } else {
+            return Err(option
+                .error("unknown option: `#[kernel]` takes `max_threads = N` or `block_dim = N`"));
+        };
+        match bound.replace(call) {
+            Some(_) => Err(option.error("give one of `max_threads` and `block_dim`, once")),
             None => Ok(()),
         }
     });
     parser.parse2(options)?;
-    Ok(threads)
+    Ok(bound.unwrap_or(quote!(::twinlane::__private::BlockBound::Any)))
 }
 
 fn check_signature(sig: &Signature) -> Result<()> {

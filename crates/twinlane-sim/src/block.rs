@@ -34,11 +34,14 @@ pub(crate) struct Block {
     ready: u32,
     finished: u32,
     at_barrier: u32,
+    votes: u32,
+    /// Each thread's latest warp operation, with the lanes that it named.
+    masks: Vec<Option<(&'static str, Site, u64)>>,
     meetings: Vec<Meeting>,
 }
 
 /// Threads that may run again, by rank, and what they receive.
-pub(crate) type Released = (Vec<u32>, Option<Values>);
+pub(crate) type Released = (Vec<u32>, Values);
 
 impl Block {
     pub fn new(rank: u64, config: &Config) -> Self {
@@ -52,6 +55,8 @@ impl Block {
             ready: threads,
             finished: 0,
             at_barrier: 0,
+            votes: 0,
+            masks: Vec::new(),
             meetings: Vec::new(),
         }
     }
@@ -83,21 +88,23 @@ impl Block {
         self.ready -= 1;
     }
 
-    fn release(&mut self, threads: Vec<u32>, site: Site, values: Option<Values>) -> Released {
+    fn release(&mut self, threads: Vec<u32>, site: Site, values: Values) -> Released {
         threads.iter().for_each(|&thread| self.pause(thread, site));
         self.ready += threads.len() as u32;
         (threads, values)
     }
 
-    pub fn reach_barrier(&mut self, thread: u32, site: Site) -> Option<Released> {
+    pub fn reach_barrier(&mut self, thread: u32, vote: bool, site: Site) -> Option<Released> {
         self.wait(thread, BARRIER, site);
         self.at_barrier += 1;
+        self.votes += u32::from(vote);
         let here = State::Waiting(BARRIER, site);
         if self.at_barrier < self.threads() || self.states.iter().any(|state| *state != here) {
             return None;
         }
         self.at_barrier = 0;
-        Some(self.release((0..self.threads()).collect(), site, None))
+        let count: Box<dyn Any> = Box::new(std::mem::take(&mut self.votes));
+        Some(self.release((0..self.threads()).collect(), site, Values::from([Some(count)])))
     }
 
     pub fn reach_meeting(
@@ -118,7 +125,7 @@ impl Block {
         }
         if lanes.ilog2() >= present {
             return misuse(format!(
-                "{operation} needs lanes {lanes:#x}, but this warp has only {present} lanes"
+                "{operation} needs lanes {lanes:#x}, but this partial warp has only {present}"
             ));
         }
 
@@ -130,6 +137,8 @@ impl Block {
             self.meetings.len() - 1
         });
         self.wait(thread, operation, site);
+        self.masks.resize(self.states.len(), None);
+        self.masks[thread as usize] = Some((operation, site, lanes));
         let meeting = &mut self.meetings[at];
         meeting.values[lane as usize] = Some(value);
         meeting.arrived |= 1 << lane;
@@ -138,13 +147,16 @@ impl Block {
         }
         let values = self.meetings.swap_remove(at).values.into();
         let threads = (0..present).filter(|lane| lanes >> lane & 1 == 1).map(|lane| first + lane);
-        Ok(Some(self.release(threads.collect(), site, Some(values))))
+        Ok(Some(self.release(threads.collect(), site, values)))
     }
 
     /// Fails if threads wait and none is left that could release them.
     pub fn check_progress(&self) -> Result<(), Error> {
         if self.ready > 0 {
             return Ok(());
+        }
+        if let Some(error) = self.meetings.iter().find_map(|meeting| self.disagreement(meeting)) {
+            return Err(error);
         }
         let waiter = self.states.iter().zip(0..).find_map(|(state, thread)| match *state {
             State::Waiting(what, site) => Some((thread, what, site)),
@@ -159,6 +171,23 @@ impl Block {
             _ => (ErrorKind::Divergence, format!("only some threads reach {what}")),
         };
         Err(self.error(kind, format!("{cause}{}", self.whereabouts()), thread, site))
+    }
+
+    /// The error if a lane that `meeting` lacks came to the same operation with another mask.
+    fn disagreement(&self, meeting: &Meeting) -> Option<Error> {
+        let Meeting { warp, operation, site, lanes, arrived, .. } = *meeting;
+        let first = warp * self.lanes;
+        let (lane, other) = (0..self.lanes)
+            .filter(|lane| (lanes & !arrived) >> lane & 1 == 1)
+            .find_map(|lane| {
+                let (its_operation, its_site, other) = self.masks[(first + lane) as usize]?;
+                ((its_operation, its_site) == (operation, site) && other != lanes)
+                    .then_some((lane, other))
+            })?;
+        let message = format!(
+            "the masks of {operation} disagree: this lane gives {lanes:#x}, and lane {lane} gives {other:#x}"
+        );
+        Some(self.error(ErrorKind::Misuse, message, first + arrived.trailing_zeros(), site))
     }
 
     /// A line for each place where threads are.

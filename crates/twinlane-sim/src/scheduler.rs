@@ -146,7 +146,7 @@ impl Scheduler<'_> {
                 self.ready.push((slot, rank));
                 None
             }
-            Request::Barrier => block.reach_barrier(rank, site),
+            Request::Barrier { vote } => block.reach_barrier(rank, vote, site),
             Request::Gather(arrival) => block.reach_meeting(rank, *arrival, site)?,
             Request::Fault(kind, message) => {
                 return Err(block.error(kind, message.into(), rank, site));
@@ -164,7 +164,7 @@ impl Scheduler<'_> {
     fn wake(&mut self, slot: usize, (ranks, values): Released) {
         for rank in ranks {
             if let Some(thread) = &mut self.threads[slot][rank as usize] {
-                thread.reply.clone_from(&values);
+                thread.reply = Some(values.clone());
             }
             self.ready.push((slot, rank));
         }

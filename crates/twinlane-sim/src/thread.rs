@@ -38,12 +38,14 @@ pub(crate) struct Arrival {
 pub(crate) enum Request {
     /// The turn is over, and the thread can run on.
     Pause,
-    Barrier,
+    Barrier {
+        vote: bool,
+    },
     Gather(Box<Arrival>),
     Fault(ErrorKind, Box<str>),
 }
 
-/// What each lane of a warp brought to an operation.
+/// What each lane of a warp brought to an operation, or a barrier's one count.
 pub(crate) type Values = Rc<[Option<Box<dyn Any>>]>;
 
 pub(crate) type Switch = Yielder<Option<Values>, (Request, Site)>;
@@ -94,10 +96,11 @@ pub fn pause() {
     ask(Request::Pause);
 }
 
-/// Waits until every thread of the block has made this call from the same place.
+/// Waits until every thread of the block has made this call from the same place. Returns how many
+/// of them voted `true`.
 #[track_caller]
-pub fn barrier() {
-    ask(Request::Barrier);
+pub fn barrier(vote: bool) -> u32 {
+    Gathered { values: ask(Request::Barrier { vote }), own: u32::from(vote) }.of(0)
 }
 
 /// What the lanes of a warp brought to [`gather`].
@@ -113,6 +116,11 @@ impl<T: Copy + 'static> Gathered<T> {
             Some(values) => values.get(lane as usize)?.as_ref()?.downcast_ref().copied(),
             None => Some(self.own),
         }
+    }
+
+    /// The value from a `lane` that took part.
+    pub fn of(&self, lane: u32) -> T {
+        self.get(lane).unwrap_or(self.own)
     }
 }
 

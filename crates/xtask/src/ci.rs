@@ -8,8 +8,16 @@ use twinlane_build::internal::device_cargo;
 use twinlane_reference::Tools;
 
 /// The packages that are built for GPUs.
-const DEVICE_PACKAGES: &[&str] =
-    &["twinlane", "histogram", "concurrent", "conformance", "fixtures", "fixtures-dependency"];
+const DEVICE_PACKAGES: &[&str] = &[
+    "twinlane",
+    "histogram",
+    "concurrent",
+    "primitives",
+    "tensor",
+    "conformance",
+    "fixtures",
+    "fixtures-dependency",
+];
 
 /// Runs every step, so that one run shows every failure.
 pub fn run() -> Result<()> {

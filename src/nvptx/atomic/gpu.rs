@@ -261,14 +261,3 @@ pub unsafe fn atom<W: Word, S: Scope, A: Space>(
         }
     }
 }
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn add_f16(a: u16, b: u16) -> u16 {
-    let sum;
-    // SAFETY: it touches only its registers.
-    unsafe {
-        asm!("add.rn.f16 {}, {}, {};", out(reg16) sum, in(reg16) a, in(reg16) b, options(pure, nomem, nostack))
-    };
-    sum
-}

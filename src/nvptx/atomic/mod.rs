@@ -16,9 +16,6 @@
 mod ptx;
 mod subword;
 
-#[cfg(all(gpu, feature = "half"))]
-pub(crate) use ptx::add_f16;
-
 use crate::atomic::Ordering::{self, *};
 use crate::atomic::{Device, Op, Place, Scope, Space, Word};
 

@@ -11,7 +11,7 @@ use core::panic::Location;
 use std::format;
 use twinlane_sim::Site;
 
-pub use waves::{declare_spin, thread_ends};
+pub use waves::{declare_spin, loop_advances, thread_ends};
 
 #[derive(Default)]
 pub struct LaunchWatch {

@@ -7,9 +7,9 @@
 //! wait, or a loop that would end anyway. To tell which, a lane that is about to write a polled
 //! cell is held back, as the hardware might hold it. If the polling goes on, it is a wait.
 //!
-//! A writer that then comes to the same wait was only behind, as when every lane adds to a counter
-//! and waits for the total; the hardware keeps those lanes together. So the verdict falls when the
-//! writer ends.
+//! A writer may be only behind, as when every lane adds to a counter and then some wait for the
+//! total; the hardware keeps those lanes together. So a write is cleared if the waiter has made it
+//! too, or if the writer then comes to the same wait. The verdict falls when the writer ends.
 
 use super::{Access, Kind};
 use crate::sim::{ErrorKind, state};
@@ -41,13 +41,15 @@ impl Spins {
 struct Poll {
     address: usize,
     site: Site,
+    /// A macro's accesses all have one site.
+    kind: Kind,
     value: u128,
     reads: u32,
 }
 
 impl Poll {
     fn is_repeated_by(&self, access: &Access) -> bool {
-        self.address == access.address && self.site == access.site
+        (self.address, self.site, self.kind) == (access.address, access.site, access.kind)
     }
 }
 
@@ -65,6 +67,8 @@ struct Lane {
     polls: [Option<Poll>; 4],
     oldest: usize,
     writes: u8,
+    /// Where it last changed a cell, if that was by arithmetic.
+    last_write: Option<Site>,
     suspicion: Option<Suspicion>,
 }
 
@@ -98,11 +102,11 @@ impl Lanes {
         let size = state::chip().warp_size();
         let first = rank / size * size;
         let wave = (0..).zip(&mut self.lanes).skip(first as usize).take(size as usize);
-        wave.filter(move |(other, _)| *other != rank)
+        wave.filter(move |(other, lane)| *other != rank && lane.last_write != Some(access.site))
             .flat_map(|(other, lane)| lane.polls.iter_mut().map(move |poll| (other, poll)))
             .filter(|(_, poll)| {
                 poll.is_some_and(|it| {
-                    it.address == access.address && it.site != access.site && it.reads > 1
+                    it.address == access.address && !it.is_repeated_by(access) && it.reads > 1
                 })
             })
     }
@@ -184,22 +188,34 @@ pub fn record(
     rank: u32,
 ) {
     if new.is_none_or(|new| new == old) {
-        // An add of zero is arithmetic that happens to change nothing, not a look at the cell.
-        if access.may_signal() {
-            record_read(access, old, lanes, rank);
-        }
-    } else if lanes.polled {
+        return record_read(access, old, lanes, rank);
+    }
+    // Only a counter's adds are remembered. A lane that has unlocked before is no proof of anything.
+    lanes.lane(rank).last_write = (access.kind == Kind::Arithmetic).then_some(access.site);
+    if lanes.polled {
         record_change(access, spins, lanes, rank);
     }
 }
 
+/// The lane has come to the next index of a stride, so whatever it polls, its loop will end.
+#[inline]
+pub fn loop_advances() {
+    if state::chip().vendor() == crate::Vendor::Amdgcn {
+        state::with(|_, block, me| {
+            if block.watch.lanes.polled {
+                block.watch.lanes.lane(me.rank).polls = Default::default();
+            }
+        });
+    }
+}
+
 fn record_read(access: &Access, value: u128, lanes: &mut Lanes, rank: u32) {
-    let Access { address, site, .. } = *access;
+    let Access { address, site, kind, .. } = *access;
     let same = |poll: &Poll| poll.is_repeated_by(access);
     let lane = lanes.lane(rank);
     lane.suspicion.take_if(|suspicion| same(&suspicion.poll));
     let Some(poll) = lane.polls.iter_mut().flatten().find(|poll| same(poll)) else {
-        lane.polls[lane.oldest] = Some(Poll { address, site, value, reads: 1 });
+        lane.polls[lane.oldest] = Some(Poll { address, site, kind, value, reads: 1 });
         lane.oldest = (lane.oldest + 1) % lane.polls.len();
         return;
     };

@@ -19,3 +19,14 @@ fn in_the_wrong_memory(gpu: twinlane::sim::Gpu) {
 }
 
 fn main() {}
+
+#[kernel]
+fn shared_atomics_as_output(_: Disjoint<SharedAtomic<u32>>) {}
+
+fn escapes_its_block() {
+    shared!(Atomic<u32>).zeroed();
+}
+
+fn half_of_each(first: bool) {
+    (if first { shared!(SharedAtomic<u32>) } else { shared!(SharedAtomic<u32>) }).zeroed();
+}

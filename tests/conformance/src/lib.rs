@@ -4,3 +4,6 @@
 #![no_std]
 
 pub mod atomics;
+pub mod collectives;
+pub mod instructions;
+pub mod tiles;

@@ -12,10 +12,23 @@ pub(super) fn check(module: &Module, chip: Chip) -> Result<()> {
     for (kernel, reached) in module.reach() {
         for item in &reached {
             check_defined(&kernel.name, item, chip)?;
+            if chip.vendor() == Vendor::Nvptx && item.lines.iter().any(|line| loses_ordering(line))
+            {
+                fail!(
+                    "kernel `{}` uses a read-modify-write of `core::sync::atomic` with an ordering, \
+                     which LLVM drops for NVIDIA; use `twinlane::Atomic`",
+                    kernel.name
+                );
+            }
         }
         check_shared(&kernel.name, &reached, chip)?;
     }
     Ok(())
+}
+
+/// Twinlane's own atomics for NVIDIA are inline PTX, so any `atomicrmw` is `core`'s.
+fn loses_ordering(line: &str) -> bool {
+    line.split(' ').take(5).any(|word| word == "atomicrmw") && !line.contains(" monotonic,")
 }
 
 fn check_defined(kernel: &str, item: &Item, chip: Chip) -> Result<()> {

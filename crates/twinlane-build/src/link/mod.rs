@@ -62,22 +62,43 @@ impl<'a> Objects<'a> {
             fail!("it has no `#[kernel]` function");
         }
         requests::serve(&mut module, self.chip)?;
-        self.write("merged.ll", &module.to_string())?;
         self.write("exports", &module.exports().collect::<Vec<_>>().join("\n"))?;
 
-        // Unused code goes first: most of `device-libs/` is.
-        let passes = "-passes=internalize,globaldce,always-inline,default<O3>";
-        let mut opt = self.tool("opt");
-        let optimised = capture(opt.args(self.target()).args([
-            passes,
-            "-vectorize-loops=false",
-            "-internalize-public-api-file=exports",
-            "-S",
-            "merged.ll",
-        ]))?;
+        let optimised = self.optimise(&module.to_string())?;
         checks::check(&Module::parse(&optimised), self.chip)?;
         self.write("optimised.ll", &optimised)?;
         Ok(Linked { bytes: self.generate()?, kernels })
+    }
+
+    fn optimise(&self, ir: &str) -> Result<String> {
+        let run = |ir: &str, options: &[&str]| {
+            self.write("input.ll", ir)?;
+            capture(self.tool("opt").args(self.target()).args(options).args([
+                "-vectorize-loops=false",
+                "-S",
+                "input.ll",
+            ]))
+        };
+        // Unused code goes first: most of `device-libs/` is.
+        let first = run(
+            ir,
+            &[
+                "-passes=internalize,globaldce,always-inline,default<O3>",
+                "-internalize-public-api-file=exports",
+            ],
+        )?;
+
+        // An array stays in registers only if every loop over it is unrolled, and Rust has no
+        // `#pragma unroll`. So where one is left in memory, short loops unroll at any likely size.
+        let arrays = |ir: &str| ir.matches(" = alloca ").count();
+        if arrays(&first) == 0 {
+            return Ok(first);
+        }
+        let second = run(
+            &first,
+            &["-passes=default<O3>", "-unroll-threshold=20000", "-unroll-full-max-count=32"],
+        )?;
+        Ok(if arrays(&second) < arrays(&first) { second } else { first })
     }
 
     fn generate(&self) -> Result<Vec<u8>> {
@@ -109,7 +130,9 @@ impl<'a> Objects<'a> {
             .settings()
             .map(|(feature, on)| format!("{}{feature}", if on { '+' } else { '-' }));
         let features = ptx.into_iter().chain(settings).map(|feature| format!("-mattr={feature}"));
-        [format!("-mcpu={}", self.chip.name())].into_iter().chain(features).collect()
+        // Addresses in shared memory are then computed in 32 bits, as nvcc computes them.
+        let short = (self.chip.vendor() == Vendor::Nvptx).then(|| "-nvptx-short-ptr".into());
+        [format!("-mcpu={}", self.chip.name())].into_iter().chain(features).chain(short).collect()
     }
 
     fn tool(&self, name: &str) -> Command {

@@ -31,6 +31,8 @@ pub(super) fn serve(module: &mut Module, chip: Chip) -> Result<()> {
             {
                 item.lines[0] = item.lines[0].replace(" noinline ", " ");
             }
+            // `opt` then takes the layout from its options, which give NVIDIA short shared pointers.
+            Kind::Other if item.lines[0].starts_with("target datalayout") => item.lines.clear(),
             _ => {}
         }
     }
@@ -95,6 +97,7 @@ impl Server {
             *line = match request.name {
                 "shared" | "launch_shared" => self.shared(&request)?,
                 "max_threads" if is_kernel => self.max_threads(&request, header)?,
+                "block_dim" if is_kernel => self.block_dim(&request, header)?,
                 "by_value" if is_kernel => self.by_value(&request, header)?,
                 _ => continue,
             };
@@ -140,6 +143,23 @@ impl Server {
             _ => format!("\"amdgpu-flat-work-group-size\"=\"1,{threads}\""),
         };
         add_attribute(header, &attribute);
+        Ok(String::new())
+    }
+
+    fn block_dim(&self, request: &Request, header: &mut String) -> Result<String> {
+        let [x, y, z] = request.constants()?;
+        if self.vendor == Vendor::Nvptx {
+            add_attribute(header, &format!("\"nvvm.reqntid\"=\"{x},{y},{z}\""));
+        } else {
+            add_attribute(
+                header,
+                &format!("\"amdgpu-flat-work-group-size\"=\"{0},{0}\"", x * y * z),
+            );
+            header.insert_str(
+                header.len() - 1,
+                &format!("!reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}} "),
+            );
+        }
         Ok(String::new())
     }
 

@@ -136,6 +136,62 @@ fn an_operation_that_the_chip_lacks() {
 }
 
 #[test]
+fn an_ordered_atomic_of_core_for_nvidia() {
+    let source = |order| {
+        format!(
+            "#[kernel] fn k(cell: &core::sync::atomic::AtomicU32) {{ cell.fetch_add(1, {order}); }}"
+        )
+    };
+    refused(&source("SeqCst"), &["sm_90"], "which LLVM drops for NVIDIA; use `twinlane::Atomic`");
+    succeeds(&mut Project::new(&source("SeqCst")).build("gfx942"));
+    succeeds(&mut Project::new(&source("Relaxed")).build("sm_90"));
+}
+
+#[test]
+fn a_width_or_an_instruction_that_cannot_be() {
+    let kernel = |body| {
+        format!(
+            "#[kernel] fn k(out: &GlobalAtomic<u32>) {{ out.store(unsafe {{ {body} }}, Relaxed) }}"
+        )
+    };
+    for (body, chip, words) in [
+        ("warp::segments::<12>().sum(1)", "gfx942", "a segment's width must be a power of two"),
+        (
+            "warp::segments::<64>().sum(1)",
+            "gfx1100",
+            "a segment of 64 is wider than this chip's warp of 32",
+        ),
+        (
+            "twinlane::nvptx::shfl_up(!0, 1, 1, twinlane::nvptx::Width::new::<3>()).0",
+            "sm_90",
+            "must be a power of two",
+        ),
+        (
+            "twinlane::nvptx::redux_add(!0, 1)",
+            "sm_75",
+            "sm_75 has no `redux.sync`; the first chip that has it is sm_80",
+        ),
+        (
+            "twinlane::nvptx::ldmatrix::<3>(core::ptr::null())[0]",
+            "sm_90",
+            "moves 1, 2 or 4 matrices",
+        ),
+        (
+            "twinlane::amdgcn::permlanex16(!0, 1, 0)",
+            "gfx942",
+            "the first chip that has it is gfx1030",
+        ),
+        (
+            "twinlane::amdgcn::dpp::<0x142, 15, 15>(!0, 0, 1)",
+            "gfx1100",
+            "gfx1100 has no DPP across rows",
+        ),
+    ] {
+        refused(&kernel(body), &[chip], words);
+    }
+}
+
+#[test]
 fn nothing_to_build() {
     refused("", &["sm_90"], "it has no `#[kernel]` function");
     let empty = tempfile::tempdir().unwrap();

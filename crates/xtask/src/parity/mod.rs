@@ -3,6 +3,7 @@
 
 mod atomics;
 mod compile;
+mod lanes;
 
 use crate::project;
 use anyhow::{Result, bail, ensure};
@@ -17,7 +18,7 @@ use twinlane_reference::Tools;
 /// Kernels in one compilation: enough to spread its fixed cost.
 const BATCH: usize = 600;
 /// Failures shown in full for each chip.
-const SHOWN: usize = 10;
+const SHOWN: usize = 3;
 
 #[derive(clap::Args, Default)]
 pub struct Options {
@@ -30,6 +31,9 @@ pub struct Options {
     /// Compare only the cells whose name has all these words, such as "f32 fetch_add Global"
     #[arg(long, value_name = "WORDS")]
     only: Option<String>,
+    /// Compare only the warp, block and matrix operations
+    #[arg(long, conflicts_with = "full")]
+    skip_atomics: bool,
 }
 
 /// How one cell compares.
@@ -46,7 +50,7 @@ pub fn run(options: &Options) -> Result<()> {
     let chips = if options.arch.is_empty() { Chip::CORE } else { &options.arch };
     project::prepare(&tools.toolchain, chips)?;
 
-    let wanted = |name: String| {
+    let wanted = |name: &str| {
         options
             .only
             .iter()
@@ -58,14 +62,19 @@ pub fn run(options: &Options) -> Result<()> {
         .map(|&chip| {
             let cells =
                 if options.full { atomics::Cell::all(chip) } else { atomics::Cell::cover(chip) };
-            (chip, cells.into_iter().filter(|cell| wanted(cell.to_string())).collect::<Vec<_>>())
+            (
+                chip,
+                cells
+                    .into_iter()
+                    .filter(|cell| !options.skip_atomics && wanted(&cell.to_string()))
+                    .collect::<Vec<_>>(),
+            )
         })
         .collect();
     let batches: Vec<_> = cells
         .iter()
         .flat_map(|(chip, cells)| cells.chunks(BATCH).map(|batch| (*chip, batch)))
         .collect();
-    ensure!(!batches.is_empty(), "no cell has that name");
 
     let done = AtomicUsize::new(0);
     let compare = |&(chip, batch): &(Chip, &[atomics::Cell])| {
@@ -77,8 +86,17 @@ pub fn run(options: &Options) -> Result<()> {
             .map(|(cell, verdict)| (chip, cell.to_string(), verdict))
             .collect::<Vec<_>>())
     };
-    let results: Vec<_> = batches.iter().par_bridge().map(compare).collect::<Result<_>>()?;
-    report(chips, &results.into_iter().flatten().collect::<Vec<_>>())
+    let across_lanes = |&chip: &Chip| {
+        Ok(lanes::compare(&tools, chip, wanted)?
+            .into_iter()
+            .map(|(name, verdict)| (chip, name, verdict))
+            .collect())
+    };
+    let results =
+        chips.par_iter().map(across_lanes).chain(batches.iter().par_bridge().map(compare));
+    let results: Vec<_> = results.collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten().collect();
+    ensure!(!results.is_empty(), "no cell has that name");
+    report(chips, &results)
 }
 
 fn report(chips: &[Chip], results: &[(Chip, String, Verdict)]) -> Result<()> {
@@ -115,12 +133,16 @@ fn report(chips: &[Chip], results: &[(Chip, String, Verdict)]) -> Result<()> {
 pub fn docs(check: bool) -> Result<()> {
     let tools = Tools::set_up()?;
     project::prepare(&tools.toolchain, Chip::CORE)?;
-    let (name, text) = ("docs/atomic-instructions.md", atomics::page(&tools)?);
-    let path = project::root().join(name);
-    if !check {
-        write_whole(&path, text.as_bytes())?;
-    } else if fs::read_to_string(path).ok() != Some(text) {
-        bail!("{name} is out of date; run `cargo xtask docs`");
+    for (name, text) in [
+        ("docs/atomic-instructions.md", atomics::page(&tools)?),
+        ("docs/collective-costs.md", lanes::page(&tools)?),
+    ] {
+        let path = project::root().join(name);
+        if !check {
+            write_whole(&path, text.as_bytes())?;
+        } else if fs::read_to_string(path).ok() != Some(text) {
+            bail!("{name} is out of date; run `cargo xtask docs`");
+        }
     }
     Ok(())
 }

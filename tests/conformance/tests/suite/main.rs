@@ -1,6 +1,9 @@
 //! Runs the conformance kernels on every simulated chip of the core set, and on a GPU if there is one.
 
 mod atomics;
+mod collectives;
+mod instructions;
+mod tiles;
 
 use std::io::Write;
 use std::path::Path;

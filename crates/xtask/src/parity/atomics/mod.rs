@@ -46,6 +46,7 @@ pub fn compare(tools: &Tools, chip: Chip, built: &[Cell], wanted: &[Cell]) -> Re
     let judge = |n: usize| {
         nvidia::judge(
             &wanted[n],
+            chip,
             &ours[n],
             &theirs[n],
             kin[n].as_ref().and_then(|_| kin_code.next()),

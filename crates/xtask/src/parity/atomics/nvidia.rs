@@ -1,11 +1,13 @@
 //! Judges a cell on NVIDIA: the same ordering, scope and fences as `cuda::atomic_ref`, in no more
 //! SASS instructions.
 
-use super::cell::{Cell, Op};
+use super::cell::{Cell, Op, Space};
 use crate::parity::Verdict;
 use crate::parity::compile::Code;
 use std::collections::BTreeSet;
+use twinlane::{Capability, Chip};
 
+const INVALIDATE: &str = "CCTL.IVALL";
 const SEMANTICS: &[&str] = &["relaxed", "acquire", "release", "acq_rel", "sc"];
 const SCOPES: &[&str] = &["cta", "cluster", "gpu", "sys"];
 
@@ -58,14 +60,26 @@ fn by_design(cell: &Cell) -> Option<&'static str> {
     }
 }
 
-pub fn judge(cell: &Cell, ours: &Code, atomic_ref: &Code, kin: Option<&Code>) -> Verdict {
+pub fn judge(
+    cell: &Cell,
+    chip: Chip,
+    ours: &Code,
+    atomic_ref: &Code,
+    kin: Option<&Code>,
+) -> Verdict {
     let (our_orderings, their_orderings) = (orderings(cell, ours), orderings(cell, atomic_ref));
     if our_orderings != their_orderings || our_orderings.0.is_empty() {
         return Verdict::Differs(format!(
             "the PTX has {our_orderings:?}, and atomic_ref's {their_orderings:?}"
         ));
     }
-    if fences(ours) != fences(atomic_ref) {
+    // `atomic_ref` hides the space from ptxas, and so cannot be spared this.
+    let mut wanted = fences(atomic_ref);
+    let spared = cell.space == Space::Shared
+        && !chip.has(Capability::Clusters)
+        && !fences(ours).contains(INVALIDATE)
+        && wanted.remove(INVALIDATE);
+    if fences(ours) != wanted {
         return Verdict::Differs(format!(
             "the SASS has {:?}, and atomic_ref's {:?}",
             fences(ours),
@@ -84,6 +98,11 @@ pub fn judge(cell: &Cell, ours: &Code, atomic_ref: &Code, kin: Option<&Code>) ->
                 theirs.len()
             ));
         }
+    }
+    if spared {
+        return Verdict::Excepted(
+            "without clusters, an acquire from shared memory needs no L1 invalidation: the writer shares that cache",
+        );
     }
     Verdict::Same
 }

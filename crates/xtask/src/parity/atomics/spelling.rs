@@ -58,12 +58,11 @@ fn order_name(order: Ordering) -> &'static str {
 
 /// An unsigned integer of the cell's size, where the vendor's library does not take its type.
 fn carrier(cell: &Cell) -> &'static str {
-    if cell.ty.bits == 8 {
-        "unsigned char"
-    } else if cell.ty.bits == 16 {
-        "unsigned short"
-    } else {
-        "unsigned"
+    match cell.ty.bits {
+        8 => "unsigned char",
+        16 => "unsigned short",
+        32 => "unsigned",
+        _ => "unsigned long long",
     }
 }
 
@@ -185,6 +184,9 @@ pub fn scoped_atomic(cell: &Cell, chip: Chip) -> String {
     };
     let body = match cell.op {
         Op::Fence => format!("T x = v[t]; __scoped_atomic_thread_fence({order}, {scope}); *a = x;"),
+        Op::Load if cell.ty.class == Class::Bool => {
+            format!("r = __scoped_atomic_load_n(a, {order}, {scope}) != 0;")
+        }
         Op::Load => format!("r = __scoped_atomic_load_n(a, {order}, {scope});"),
         Op::Store => format!("__scoped_atomic_store_n(a, v[t], {order}, {scope});"),
         Op::Swap => format!("r = __scoped_atomic_exchange_n(a, v[t], {order}, {scope});"),
@@ -196,16 +198,20 @@ pub fn scoped_atomic(cell: &Cell, chip: Chip) -> String {
         }
         Op::Inc => fetch("uinc", "v[t]"),
         Op::Dec => fetch("udec", "v[t]"),
-        // No chip subtracts floats atomically, so clang's `fetch_sub` is always a loop.
-        Op::Sub if cell.ty.is_float() => fetch("add", "-v[t]"),
+        // No chip subtracts floats atomically, so clang's `fetch_sub` is always a loop. This adds
+        // the operand with its sign flipped, which is no loop where the chip can add.
+        Op::Sub if cell.ty.is_float() => {
+            let (bits, sign) = (carrier(cell), cell.ty.bits - 1);
+            fetch(
+                "add",
+                &format!("__builtin_bit_cast(T, ({bits})((({bits}*)v)[t] ^ 1ull << {sign}))"),
+            )
+        }
         op => fetch(&format!("{op:?}").to_lowercase(), "v[t]"),
     };
-    let ty = match cell.ty.bits {
-        _ if cell.ty.class == Class::Float && matches!(cell.op, Op::Add | Op::Sub) => cell.ty.cpp,
-        64 if cell.ty.is_float() => "unsigned long long",
-        _ if cell.ty.is_float() || cell.ty.class == Class::Bool => carrier(cell),
-        _ => cell.ty.cpp,
-    };
+    let adds_floats = cell.ty.class == Class::Float && matches!(cell.op, Op::Add | Op::Sub);
+    let as_bits = !adds_floats && (cell.ty.is_float() || cell.ty.class == Class::Bool);
+    let ty = if as_bits { carrier(cell) } else { cell.ty.cpp };
     let promises = match (cell.space, cell.scope) {
         (Space::Global, Scope::Block | Scope::Cluster | Scope::Device) => {
             "no_remote_memory, no_fine_grained_memory, ignore_denormal_mode"

@@ -3,8 +3,13 @@
 //! [`shared!`](crate::shared!) reserves it. It starts uninitialised: an initialiser of
 //! [`SharedMemory`] turns it into a reference, or you can use its raw pointer.
 
-use crate::atomic::{AtomicValue, Generic, Scope, Shared};
+mod cell;
+
+pub use cell::SharedCell;
+
+use crate::atomic::{AtomicValue, Scope, Shared};
 use crate::{Atomic, SharedAtomic, block, thread};
+use core::marker::PhantomData;
 use core::ptr;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -49,9 +54,10 @@ macro_rules! shared {
 #[doc(hidden)]
 #[inline(always)]
 #[track_caller]
-pub fn site<T, Site>(_: Site) -> SharedMemory<T> {
+pub fn site<T, Site>(_: Site) -> SharedMemory<T, Site> {
     SharedMemory(
         instruction!(gpu: crate::link::shared::<T, Site>(), model: crate::sim::shared::fixed::<T, Site>()),
+        PhantomData,
     )
 }
 
@@ -62,26 +68,28 @@ pub fn launch_sized<T>() -> SharedMemory<[T]> {
     const { assert!(size_of::<T>() > 0, "launch-sized shared memory needs an element with a size") };
     let start = instruction!(gpu: crate::link::launch_shared::<T>(), model: crate::sim::shared::launch_sized::<T>());
     let bytes = backend!(launch_shared_bytes(start.cast()));
-    SharedMemory(ptr::slice_from_raw_parts_mut(start, bytes / size_of::<T>()))
+    SharedMemory(ptr::slice_from_raw_parts_mut(start, bytes / size_of::<T>()), PhantomData)
 }
 
-/// A type that safe code can keep in shared memory: atomics, and arrays of them.
+/// A type that safe code can keep in shared memory: `Shared` atomics, [`SharedCell`]s, and
+/// arrays of them.
 ///
 /// # Safety
 /// All zeros is a value of the type, and every byte of it other than padding is in an
 /// `UnsafeCell`. All threads of a block may use it at once. It holds no reference, and nothing
-/// that promises to lie in global memory.
+/// that promises to lie in global memory. It is not `Sync`, so that no reference to it can reach
+/// another block.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be initialised safely in shared memory",
-    note = "all threads of the block get a reference, so use `SharedAtomic<T>`, or take `.as_mut_ptr()`"
+    note = "all threads of the block get a reference, so use `SharedAtomic<T>` or `SharedCell<T>`, or take `.as_mut_ptr()`"
 )]
-pub unsafe trait SharedCell: 'static {}
+pub unsafe trait Shareable: 'static {}
 
-/// A [`SharedCell`] that can start from a plain value.
+/// A [`Shareable`] that can start from a plain value.
 ///
 /// # Safety
 /// [`initialize`](Self::initialize) leaves a valid cell.
-pub unsafe trait ValueCell: SharedCell {
+pub unsafe trait Initialize: Shareable {
     /// What the cell holds.
     type Value: Copy;
 
@@ -93,38 +101,41 @@ pub unsafe trait ValueCell: SharedCell {
     unsafe fn initialize(cell: *mut Self, value: Self::Value);
 }
 
-macro_rules! atomic_cells {
-    ($($space:ty),*) => {$(
-        // SAFETY: zero is a value of every `AtomicValue`, and this space includes shared memory.
-        unsafe impl<T: AtomicValue + 'static, S: Scope> SharedCell for Atomic<T, S, $space> {}
-        // SAFETY: the store writes the whole cell.
-        unsafe impl<T: AtomicValue + 'static, S: Scope> ValueCell for Atomic<T, S, $space> {
-            type Value = T;
+// SAFETY: zero is a value of every `AtomicValue`, and a `Shared` atomic is not `Sync`.
+unsafe impl<T: AtomicValue + 'static, S: Scope> Shareable for Atomic<T, S, Shared> {}
 
-            #[inline(always)]
-            unsafe fn initialize(cell: *mut Self, value: T) {
-                // SAFETY: the caller's promise. The store is atomic because an `init_with` closure
-                // may hold a reference from an earlier pass over the same memory.
-                unsafe { SharedAtomic::from_ptr(cell.cast()) }.store(value, Relaxed);
-            }
-        }
-    )*};
+// SAFETY: the store writes the whole cell.
+unsafe impl<T: AtomicValue + 'static, S: Scope> Initialize for Atomic<T, S, Shared> {
+    type Value = T;
+
+    #[inline(always)]
+    unsafe fn initialize(cell: *mut Self, value: T) {
+        // SAFETY: the caller's promise. The store is atomic because an `init_with` closure may
+        // hold a reference from an earlier pass over the same memory.
+        unsafe { SharedAtomic::from_ptr(cell.cast()) }.store(value, Relaxed);
+    }
 }
 
-atomic_cells!(Shared, Generic);
-
 // SAFETY: an array is its elements and no more.
-unsafe impl<T: SharedCell, const N: usize> SharedCell for [T; N] {}
+unsafe impl<T: Shareable, const N: usize> Shareable for [T; N] {}
 
 /// A block's shared memory for a `T`, not yet initialised. From [`shared!`](crate::shared!).
 ///
 /// The initialisers are barriers: every thread of the block must call the same one. Each waits
 /// for the block before it writes, so that earlier users of the memory are done, and again after.
-#[derive(Debug)]
+///
+/// `Site` is a type of each expansion's own. It keeps threads from bringing different memory to
+/// one initialiser.
 #[must_use = "shared memory is uninitialised until a method fills it"]
-pub struct SharedMemory<T: ?Sized>(*mut T);
+pub struct SharedMemory<T: ?Sized, Site = ()>(*mut T, PhantomData<fn(Site) -> Site>);
 
-impl<T> SharedMemory<T> {
+impl<T: ?Sized, Site> core::fmt::Debug for SharedMemory<T, Site> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_tuple("SharedMemory").field(&self.0).finish()
+    }
+}
+
+impl<T, Site> SharedMemory<T, Site> {
     /// The address, which is aligned for `T` and the same in all threads of the block.
     #[inline(always)]
     pub fn as_mut_ptr(&self) -> *mut T {
@@ -136,7 +147,7 @@ impl<T> SharedMemory<T> {
     #[track_caller]
     pub fn zeroed(self) -> &'static T
     where
-        T: SharedCell,
+        T: Shareable,
     {
         // SAFETY: fixed-size storage is aligned and padded to whole words, and zeros are a `T`.
         unsafe {
@@ -150,7 +161,7 @@ impl<T> SharedMemory<T> {
     #[track_caller]
     pub fn init(self, value: T::Value) -> &'static T
     where
-        T: ValueCell,
+        T: Initialize,
     {
         block::sync();
         if thread::rank() == 0 {
@@ -163,12 +174,12 @@ impl<T> SharedMemory<T> {
     }
 }
 
-impl<T: ValueCell, const N: usize> SharedMemory<[T; N]> {
+impl<T: Initialize, const N: usize, Site> SharedMemory<[T; N], Site> {
     /// Sets element `i` to `value(i)`, which one thread of the block computes.
     #[inline(always)]
     #[track_caller]
     pub fn init_with(self, value: impl Fn(usize) -> T::Value) -> &'static [T; N] {
-        SharedMemory::<[T]>(self.0).init_with(value);
+        SharedMemory::<[T]>(self.0, PhantomData).init_with(value);
         // SAFETY: every element has been initialised.
         unsafe { &*self.0 }
     }
@@ -198,7 +209,7 @@ impl<T> SharedMemory<[T]> {
     #[track_caller]
     pub fn zeroed(self) -> &'static [T]
     where
-        T: SharedCell,
+        T: Shareable,
     {
         // SAFETY: the elements are in the block's memory, and zeros are a `T`.
         unsafe {
@@ -212,7 +223,7 @@ impl<T> SharedMemory<[T]> {
     #[track_caller]
     pub fn init_with(self, value: impl Fn(usize) -> T::Value) -> &'static [T]
     where
-        T: ValueCell,
+        T: Initialize,
     {
         block::sync();
         for i in block::stride(self.len()) {

@@ -1,4 +1,13 @@
 //! The threads that share [memory](crate::shared!) and a barrier. AMD calls a block a work-group.
+//!
+//! Every thread of the block must reach each barrier and collective here, whatever the block's
+//! shape; a last partial warp is fine. A collective is also a barrier, gives every thread its
+//! result, and keeps its scratch in `32 * size_of::<T>()` bytes of shared memory. With
+//! `#[kernel(block_dim = N)]` it compiles to code for that size alone.
+
+mod collectives;
+
+pub use collectives::*;
 
 use crate::{Dim3, Stride, UniformStride, grid, thread};
 
@@ -38,11 +47,35 @@ pub fn rank() -> usize {
 /// Waits for every thread of the block. What any of them wrote before, all can read after.
 ///
 /// Every thread must reach the same call: none may have returned, or wait in another branch.
-#[doc(alias("__syncthreads", "barrier"))]
+#[doc(alias("__syncthreads", "__nvvm_bar0", "barrier"))]
 #[inline(always)]
 #[track_caller]
 pub fn sync() {
     backend!(sync_block())
+}
+
+/// [`sync`], which also gives every thread the count of those whose `predicate` is true.
+#[doc(alias("__syncthreads_count", "__nvvm_bar0_popc"))]
+#[inline(always)]
+#[track_caller]
+pub fn sync_count(predicate: bool) -> u32 {
+    backend!(sync_count(predicate))
+}
+
+/// [`sync`], which also gives every thread whether `predicate` is true in all.
+#[doc(alias("__syncthreads_and", "__nvvm_bar0_and"))]
+#[inline(always)]
+#[track_caller]
+pub fn sync_all(predicate: bool) -> bool {
+    backend!(sync_all(predicate))
+}
+
+/// [`sync`], which also gives every thread whether `predicate` is true in any.
+#[doc(alias("__syncthreads_or", "__nvvm_bar0_or"))]
+#[inline(always)]
+#[track_caller]
+pub fn sync_any(predicate: bool) -> bool {
+    backend!(sync_any(predicate))
 }
 
 /// This thread's share of `0..len`, split over the block: each index goes to exactly one thread.

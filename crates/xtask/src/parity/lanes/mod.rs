@@ -1,0 +1,190 @@
+//! Parity of warp, block and matrix operations.
+
+mod cases;
+
+use super::Verdict;
+use super::compile::{self, Code, NAME};
+use anyhow::Result;
+use cases::{Case, Rule};
+use std::fmt::Write;
+use twinlane::{Chip, Vendor};
+use twinlane_reference::{Instruction, Tools};
+
+const CUDA_PRELUDE: &str = "
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+#include <cub/warp/warp_reduce.cuh>
+#include <cub/warp/warp_scan.cuh>
+#include <cuda_pipeline.h>
+";
+const PRELUDE: &str = "
+using u32 = unsigned; using i32 = int; using u64 = unsigned long long; using f32 = float; using f64 = double;
+extern __shared__ __attribute__((aligned(16))) char shared[];
+";
+
+/// The instructions that a case is about.
+const ACROSS_LANES: &[&str] = &[
+    "SHFL",
+    "VOTE",
+    "MATCH",
+    "REDUX",
+    "BAR",
+    "B2R",
+    "WARPSYNC",
+    "LDSM",
+    "STSM",
+    "HMMA",
+    "LDGSTS",
+    "LDGDEPBAR",
+    "DEPBAR",
+    "ds_bpermute",
+    "v_readlane",
+    "v_readfirstlane",
+    "v_permlane",
+    "v_mov_b32_dpp",
+    "v_cmp",
+    "v_mfma",
+    "v_wmma",
+];
+
+fn rust(Case { ty, rust, .. }: &Case) -> String {
+    format!(
+        "#[kernel(block_dim = 256)] pub unsafe fn {NAME}(v: *mut {ty}, w: *const {ty}) {{
+            use twinlane::*;
+            let t = thread::index().x as usize;
+            let (x, y, s) = (*v.add(t), *w.add(t), shared!([{ty}]).as_mut_ptr().add(4 * t));
+            *v.add(t) = {rust};
+        }}"
+    )
+}
+
+fn cpp(Case { ty, cpp, .. }: &Case, chip: Chip) -> String {
+    let (bound, index) = match chip.vendor() {
+        Vendor::Nvptx => ("__launch_bounds__(256)", "threadIdx.x"),
+        _ => ("", "__builtin_amdgcn_workitem_id_x()"),
+    };
+    format!(
+        "extern \"C\" __global__ void {bound} {NAME}({ty}* v, const {ty}* w) {{
+            using T = {ty}; unsigned t = {index}; T x = v[t], y = w[t], *s = (T*)shared + 4 * t; {cpp} v[t] = x;
+        }}"
+    )
+}
+
+/// Each instruction across lanes, with its immediates and modifiers but no registers.
+fn across_lanes(code: &Code) -> Vec<String> {
+    let describe = |it: &Instruction| {
+        let operands = it.0.split(' ').skip(1).map(|word| word.trim_end_matches(','));
+        let fixed = operands.filter(|word| {
+            word.starts_with(|c: char| c.is_ascii_digit())
+                || (word.contains(':') && !word.starts_with(['v', 's', 'a']))
+        });
+        fixed.fold(it.opcode().to_owned(), |text, word| text + " " + word)
+    };
+    code.machine
+        .iter()
+        .filter(|it| ACROSS_LANES.iter().any(|start| it.opcode().starts_with(start)))
+        .map(describe)
+        .collect()
+}
+
+fn judge(case: &Case, ours: &Code, theirs: &Code) -> Verdict {
+    let has = |text: &str| ours.machine.iter().any(|it| it.0.contains(text));
+    let (our_steps, their_steps) = (across_lanes(ours), across_lanes(theirs));
+    let passes = match case.rule {
+        Rule::Same => {
+            our_steps == their_steps
+                && !our_steps.is_empty()
+                && case.name.split_once("dpp ").is_none_or(|(_, control)| has(control))
+        }
+        Rule::NoLonger(wanted) => ours.machine.len() <= theirs.machine.len() && has(wanted),
+        Rule::UsesDpp => has("_dpp") && !has("ds_bpermute"),
+    };
+    let (ours, theirs) = (&ours.machine, &theirs.machine);
+    match passes {
+        true => Verdict::Same,
+        false => Verdict::Differs(format!(
+            "{} instructions against {}: {ours:?} against {theirs:?}",
+            ours.len(),
+            theirs.len()
+        )),
+    }
+}
+
+/// Twinlane's code for each case, and the vendor's.
+fn build(tools: &Tools, chip: Chip, cases: &[Case]) -> Result<Vec<(Code, Code)>> {
+    let prelude =
+        if chip.vendor() == Vendor::Nvptx { CUDA_PRELUDE } else { "" }.to_owned() + PRELUDE;
+    let ours = compile::twinlane(tools, chip, &Vec::from_iter(cases.iter().map(rust)))?;
+    let theirs = compile::vendor(
+        tools,
+        chip,
+        &prelude,
+        &Vec::from_iter(cases.iter().map(|case| cpp(case, chip))),
+    )?;
+    Ok(ours.into_iter().zip(theirs).collect())
+}
+
+/// The name and verdict of each case that is `wanted`.
+pub fn compare(
+    tools: &Tools,
+    chip: Chip,
+    wanted: impl Fn(&str) -> bool,
+) -> Result<Vec<(String, Verdict)>> {
+    let cases: Vec<_> = cases::all(chip).into_iter().filter(|case| wanted(&case.name)).collect();
+    let codes = if cases.is_empty() { Vec::new() } else { build(tools, chip, &cases)? };
+    Ok(cases
+        .iter()
+        .zip(codes)
+        .map(|(case, (ours, theirs))| (case.name.clone(), judge(case, &ours, &theirs)))
+        .collect())
+}
+
+/// `docs/collective-costs.md`.
+pub fn page(tools: &Tools) -> Result<String> {
+    let mut page = String::from(
+        "# Collective costs\n\n\
+         `cargo xtask docs` writes this page from compiler output. None of this code has run on a GPU.\n\n\
+         Whole-kernel SASS instructions, without padding, for a 256-thread kernel that loads `v[t]`, applies the \
+         collective and stores `v[t]`. Each entry is Twinlane's count, then CUB 3.2's from nvcc 13.0. \
+         Twinlane's kernel declares `block_dim = 256`, and gives every thread a reduction's result; \
+         CUB gives it to the first.\n\n\
+         | Collective | `sm_75` | `sm_90` |\n|---|---|---|\n",
+    );
+    let column = |chip| {
+        let cases: Vec<_> = cases::all(chip)
+            .into_iter()
+            .filter(|case| matches!(case.rule, Rule::NoLonger(_)))
+            .collect();
+        let counts = build(tools, chip, &cases)?
+            .into_iter()
+            .map(|(ours, theirs)| format!("{} / {}", ours.machine.len(), theirs.machine.len()));
+        anyhow::Ok(cases.into_iter().zip(counts).collect::<Vec<_>>())
+    };
+    for ((case, older), (_, newer)) in
+        column(Chip::named("sm_75"))?.into_iter().zip(column(Chip::named("sm_90"))?)
+    {
+        writeln!(
+            page,
+            "| `{}` of `{}` | {older} | {newer} |",
+            case.rust.split("(x").next().unwrap_or_default(),
+            case.ty
+        )?;
+    }
+    Ok(page)
+}
+
+#[test]
+fn a_wrong_clamp_or_a_longer_collective_fails_the_check() {
+    let (tools, chip) = (Tools::set_up().unwrap(), Chip::named("sm_90"));
+    let spoil = |name: &str, rust: &str| Case {
+        rust: rust.into(),
+        ..cases::all(chip).into_iter().find(|case| case.name == name).unwrap()
+    };
+    let cases = [
+        spoil("u32 shfl_up 32", "nvptx::shfl_up(!0, x, 3, nvptx::Width::from_operand(31)).0"),
+        spoil("u32 warp::sum", "warp::reduce(x, u32::wrapping_add)"),
+    ];
+    for (case, (ours, theirs)) in cases.iter().zip(build(&tools, chip, &cases).unwrap()) {
+        assert!(matches!(judge(case, &ours, &theirs), Verdict::Differs(_)), "{}", case.name);
+    }
+}

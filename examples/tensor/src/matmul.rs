@@ -1,0 +1,67 @@
+//! A tiled matrix product of any size, with `f16` inputs and `f32` sums.
+
+use crate::staging::{self, Matrix, Stage};
+use half::f16;
+use twinlane::prelude::*;
+use twinlane::tile::{Accumulator, Left, Right};
+
+/// Threads in a block.
+pub const THREADS: u32 = 256;
+/// The rows, and the columns, of the product that one block computes.
+pub const BLOCK: usize = 128;
+/// How far along `k` one round of staging goes.
+const DEPTH: usize = 32;
+const A_STRIDE: usize = DEPTH / 8 + 1;
+const B_STRIDE: usize = BLOCK / 8 + 1;
+
+/// Writes `a × b` to `c`. All are row-major: `a` is `m × k`, `b` is `k × n` and `c` is `m × n`.
+///
+/// Launch `n.div_ceil(BLOCK)` blocks along x, and `m.div_ceil(BLOCK)` along y.
+#[kernel(block_dim = THREADS)]
+pub fn matmul(m: usize, n: usize, k: usize, a: &[f16], b: &[f16], c: Scatter<f32>) {
+    let (a, b) =
+        (Matrix { values: &a[..m * k], columns: k }, Matrix { values: &b[..k * n], columns: n });
+    assert_eq!(c.len(), m * n);
+    let a_stage = shared!(Stage<BLOCK, A_STRIDE>).uninit();
+    let b_stage = shared!(Stage<DEPTH, B_STRIDE>).uninit();
+    let (top, left) = (block::index().y as usize * BLOCK, block::index().x as usize * BLOCK);
+
+    // The block's 8 × 8 tiles go to warps that are two across. Eight warps of 32 lanes each get
+    // 2 × 4 tiles, and four of 64 lanes get 4 × 4: 64 sums for each lane either way.
+    let rows = warp::size() as usize / 16;
+    let (first_row, first_column) =
+        (warp::rank() as usize / 2 * rows, warp::rank() as usize % 2 * 4);
+    let mut sums = [[Accumulator::splat(0.0); 4]; warp::MAX_SIZE / 16];
+
+    for depth in (0..k).step_by(DEPTH) {
+        staging::fill(a_stage, a, top, depth);
+        staging::fill(b_stage, b, depth, left);
+        block::sync();
+        for step in 0..DEPTH / 16 {
+            let rights: [_; 4] = core::array::from_fn(|j| {
+                Right::load(staging::tile(b_stage, step, first_column + j), B_STRIDE)
+            });
+            for i in 0..rows {
+                let left = Left::load(staging::tile(a_stage, first_row + i, step), A_STRIDE);
+                for j in 0..4 {
+                    sums[i][j] = sums[i][j].multiply_add(left, rights[j]);
+                }
+            }
+        }
+        block::sync();
+    }
+
+    for i in 0..rows {
+        for j in 0..4 {
+            sums[i][j].for_each(|row, column, value| {
+                let (row, column) =
+                    (top + 16 * (first_row + i) + row, left + 16 * (first_column + j) + column);
+                // Testing the index leaves `write` no panic. On AMD, 64 of those would spill registers.
+                let index = row * n + column;
+                if column < n && index < c.len() {
+                    c.write(index, value);
+                }
+            });
+        }
+    }
+}

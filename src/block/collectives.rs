@@ -1,0 +1,219 @@
+//! Reductions and scans across a block: each warp works alone, and then they share their totals.
+//!
+//! Every thread gets the result. A function `op(earlier, later)` must be associative, and need not
+//! commute: values are combined in the order of the threads' ranks.
+
+use super::{sync, threads};
+use crate::atomic::{Op, Word};
+use crate::warp::{self, Number, Operation, Operator, Ordered, Scan};
+use crate::{shared, thread};
+
+/// Evaluates `$body` with `$group` as this warp's lanes. A full warp gets its faster recipes.
+macro_rules! in_own_warp {
+    ($group:ident => $body:expr) => {
+        if threads().is_multiple_of(warp::size()) || warp::rank() < threads() / warp::size() {
+            let $group = warp::whole();
+            $body
+        } else {
+            let $group = warp::masked(warp::present());
+            $body
+        }
+    };
+}
+
+/// A slot for each warp, aligned so that their loads merge.
+#[repr(C, align(16))]
+struct Totals<T>([T; 1024 / warp::MIN_SIZE]);
+
+/// Shares the `total` that each warp's last lane has. Returns the fold of the earlier warps'
+/// totals, and of them all.
+#[inline(always)]
+#[track_caller]
+fn combine_warps<T: Copy + 'static>(total: T, operator: impl Operator<T>) -> (Option<T>, T) {
+    let totals = shared!(Totals<T>).as_mut_ptr().cast::<T>();
+    let (rank, mine) = (thread::rank(), warp::rank());
+    let partial = !threads().is_multiple_of(warp::size());
+    if rank % warp::size() == warp::size() - 1 || (partial && rank == threads() - 1) {
+        // SAFETY: one thread writes each slot, and the last use of them ended with a barrier.
+        unsafe { totals.add(mine as usize).write(total) };
+    }
+    sync();
+    // SAFETY: each warp has written its slot, and none writes again before the barrier below.
+    let slot = |warp: u32| unsafe { totals.add(warp as usize).read() };
+    let (mut before, mut all) = (slot(0), slot(0));
+    for other in 1..threads().div_ceil(warp::size()) {
+        if other <= mine {
+            before = all;
+        }
+        all = operator.apply(all, slot(other));
+    }
+    sync();
+    ((mine > 0).then_some(before), all)
+}
+
+#[inline(always)]
+#[track_caller]
+fn builtin<T: Number>(value: T, operation: Operation) -> T {
+    let (key, operator) = T::key(value, operation);
+    T::from_key(
+        combine_warps(in_own_warp!(group => group.reduce_key(key, operator)), operator).1,
+        operation,
+    )
+}
+
+/// The sum of all threads' values.
+///
+/// ```
+/// # use twinlane::prelude::*;
+/// # let gpu = twinlane::sim::Gpu::new("gfx942").unwrap();
+/// # unsafe { gpu.launch(1, (10, 10), || {
+/// assert_eq!(block::sum(thread::rank()), 4950);
+/// # }) }.unwrap();
+/// ```
+#[inline(always)]
+#[track_caller]
+pub fn sum<T: Number>(value: T) -> T {
+    builtin(value, Operation::Sum)
+}
+
+/// The least of all threads' values.
+#[inline(always)]
+#[track_caller]
+pub fn min<T: Number>(value: T) -> T {
+    builtin(value, Operation::Min)
+}
+
+/// The greatest of all threads' values.
+#[inline(always)]
+#[track_caller]
+pub fn max<T: Number>(value: T) -> T {
+    builtin(value, Operation::Max)
+}
+
+/// Folds all threads' values, in rank order, with an associative `op(earlier, later)`.
+#[inline(always)]
+#[track_caller]
+pub fn reduce<T: Copy + 'static>(value: T, op: impl Fn(T, T) -> T) -> T {
+    combine_warps(in_own_warp!(group => group.reduce_by(value, Ordered(&op))), Ordered(&op)).1
+}
+
+/// [`reduce`] of `N` consecutive items in each thread.
+#[inline(always)]
+#[track_caller]
+pub fn reduce_items<T: Copy + 'static, const N: usize>(items: [T; N], op: impl Fn(T, T) -> T) -> T {
+    reduce(fold(&items, &op), op)
+}
+
+#[inline(always)]
+fn fold<T: Copy, const N: usize>(items: &[T; N], op: impl Fn(T, T) -> T) -> T {
+    const { assert!(N > 0, "each thread needs at least one item") };
+    (1..N).fold(items[0], |so_far, i| op(so_far, items[i]))
+}
+
+#[inline(always)]
+#[track_caller]
+fn inclusive_by<T: Copy + 'static>(value: T, operator: impl Operator<T>) -> T {
+    let in_warp = in_own_warp!(group => group.inclusive_by(value, operator));
+    combine_warps(in_warp, operator).0.map_or(in_warp, |before| operator.apply(before, in_warp))
+}
+
+#[inline(always)]
+#[track_caller]
+fn scan_by<T: Copy + 'static>(value: T, operator: impl Operator<T>) -> Scan<T> {
+    let (inclusive, exclusive) = in_own_warp!(group => {
+        let inclusive = group.inclusive_by(value, operator);
+        (inclusive, group.previous(inclusive))
+    });
+    match combine_warps(inclusive, operator) {
+        (None, total) => Scan { exclusive, inclusive, total },
+        (Some(before), total) => Scan {
+            exclusive: Some(exclusive.map_or(before, |in_warp| operator.apply(before, in_warp))),
+            inclusive: operator.apply(before, inclusive),
+            total,
+        },
+    }
+}
+
+/// The sum of the values up to and including this thread's.
+#[inline(always)]
+#[track_caller]
+pub fn inclusive_sum<T: Number>(value: T) -> T {
+    let (key, operator) = T::key(value, Operation::Sum);
+    T::from_key(inclusive_by(key, operator), Operation::Sum)
+}
+
+/// The sum of the values before this thread's, which is zero in the first.
+#[inline(always)]
+#[track_caller]
+pub fn exclusive_sum<T: Number>(value: T) -> T {
+    let (key, operator) = T::key(value, Operation::Sum);
+    // Only an integer add can be undone exactly.
+    let exclusive = if operator.0 == Op::Add {
+        Some(inclusive_by(key, operator).minus(key))
+    } else {
+        scan_by(key, operator).exclusive
+    };
+    exclusive.map_or(T::default(), |key| T::from_key(key, Operation::Sum))
+}
+
+/// Folds the values up to and including this thread's, with an associative `op(earlier, later)`.
+#[inline(always)]
+#[track_caller]
+pub fn inclusive_scan<T: Copy + 'static>(value: T, op: impl Fn(T, T) -> T) -> T {
+    inclusive_by(value, Ordered(&op))
+}
+
+/// Folds `start` and the values before this thread's.
+#[inline(always)]
+#[track_caller]
+pub fn exclusive_scan<T: Copy + 'static>(value: T, start: T, op: impl Fn(T, T) -> T) -> T {
+    scan(value, &op).exclusive.map_or(start, |before| op(start, before))
+}
+
+/// Both scans and the total at once.
+#[inline(always)]
+#[track_caller]
+pub fn scan<T: Copy + 'static>(value: T, op: impl Fn(T, T) -> T) -> Scan<T> {
+    scan_by(value, Ordered(&op))
+}
+
+/// [`inclusive_scan`], in place, of `N` consecutive items in each thread. Returns the total.
+#[inline(always)]
+#[track_caller]
+pub fn inclusive_scan_items<T: Copy + 'static, const N: usize>(
+    items: &mut [T; N],
+    op: impl Fn(T, T) -> T,
+) -> T {
+    let Scan { exclusive, total, .. } = scan(fold(items, &op), &op);
+    items[0] = exclusive.map_or(items[0], |before| op(before, items[0]));
+    for i in 1..N {
+        items[i] = op(items[i - 1], items[i]);
+    }
+    total
+}
+
+/// [`exclusive_scan`], in place, of `N` consecutive items in each thread. Returns the total of the
+/// items, without `start`.
+#[inline(always)]
+#[track_caller]
+pub fn exclusive_scan_items<T: Copy + 'static, const N: usize>(
+    items: &mut [T; N],
+    start: T,
+    op: impl Fn(T, T) -> T,
+) -> T {
+    let Scan { exclusive, total, .. } = scan(fold(items, &op), &op);
+    let given = *items;
+    items[0] = exclusive.map_or(start, |before| op(start, before));
+    for i in 1..N {
+        items[i] = op(items[i - 1], given[i - 1]);
+    }
+    total
+}
+
+/// The counting barrier, for a chip that has none.
+#[cfg(amdgcn)]
+#[inline(always)]
+#[track_caller]
+pub(crate) fn count_through_shared(predicate: bool) -> u32 {
+    combine_warps(warp::masked(warp::present()).ballot(predicate).count(), warp::Builtin(Op::Add)).1
+}

@@ -1,0 +1,81 @@
+//! Output at indices that a kernel computes.
+
+use crate::Plain;
+use core::fmt;
+use core::marker::PhantomData;
+
+/// A write-only slice in which any thread may write any element.
+///
+/// Where [`Disjoint`](crate::Disjoint) deals the indices out, here the kernel chooses them, as a
+/// sort does. If two threads write one element with no barrier between, it ends up with arbitrary
+/// bits, which is why `T` is [`Plain`]. As a kernel parameter it is a pointer and a length.
+///
+/// ```
+/// # use twinlane::prelude::*;
+/// #[kernel]
+/// fn invert(permutation: &[usize], inverse: Scatter<usize>) {
+///     for i in grid::stride(permutation.len()) {
+///         inverse.write(permutation[i], i);
+///     }
+/// }
+///
+/// let gpu = twinlane::sim::Gpu::new("sm_90").unwrap();
+/// let inverse = gpu.zeroed_slice(3);
+/// // SAFETY: only the kernel uses `inverse` during the launch.
+/// unsafe { gpu.launch(1, 2, || invert(&[2, 0, 1], inverse.scatter())) }.unwrap();
+/// assert_eq!(*inverse, [1, 2, 0]);
+/// ```
+#[derive(Clone, Copy)]
+pub struct Scatter<'a, T: Plain> {
+    start: *mut T,
+    len: usize,
+    borrow: PhantomData<&'a mut [T]>,
+}
+
+impl<T: Plain> Scatter<'_, T> {
+    /// A view of `len` elements from `start`.
+    ///
+    /// # Safety
+    /// The elements are valid to write for the view's lifetime. In that time they are used only
+    /// through such views, by the threads of one launch.
+    #[inline(always)]
+    pub const unsafe fn from_raw_parts(start: *mut T, len: usize) -> Self {
+        Self { start, len, borrow: PhantomData }
+    }
+
+    /// How many elements there are.
+    #[inline(always)]
+    pub const fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    #[inline(always)]
+    pub const fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Sets the element at `index`.
+    ///
+    /// # Panics
+    /// If `index` is out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn write(&self, index: usize, value: T) {
+        assert!(
+            index < self.len,
+            "index out of bounds: the len is {} but the index is {index}",
+            self.len
+        );
+        #[cfg(not(gpu))]
+        crate::sim::machine::plain_access();
+        // SAFETY: the element exists, nothing reads it during the launch, and any bits are a `T`.
+        unsafe { self.start.add(index).write(value) }
+    }
+}
+
+impl<T: Plain> fmt::Debug for Scatter<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scatter").field("len", &self.len).finish_non_exhaustive()
+    }
+}

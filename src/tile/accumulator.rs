@@ -1,0 +1,169 @@
+//! The sums of a product, and one value for each of their rows.
+
+use super::{Element, Left, Right, require_tile};
+use crate::{Scatter, warp};
+use core::marker::PhantomData;
+
+/// The matrix `C` of `A × B + C`. Each element is held by exactly one lane.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Accumulator([f32; 8]);
+
+/// One value for each row of an [`Accumulator`]. A lane holds those of the rows that it has
+/// elements of.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Rows([f32; 2]);
+
+/// The places in a lane's registers that hold elements.
+///
+/// Loops here run over plain ranges. LLVM does not unroll every iterator chain for a GPU, and the
+/// registers would then be memory.
+#[inline(always)]
+fn held() -> core::ops::Range<usize> {
+    0..backend!(TileBackend: tile_counts()).1
+}
+
+/// The row and column of a lane's `i`th element, and its place in [`Rows`].
+#[inline(always)]
+fn position(lane: u32, i: usize) -> (usize, usize, usize) {
+    let (row, column, slot) = backend!(TileBackend: accumulator_position(lane, i as u32));
+    (row as usize, column as usize, slot)
+}
+
+impl Accumulator {
+    /// The matrix with `value` everywhere.
+    #[inline(always)]
+    pub const fn splat(value: f32) -> Self {
+        Self([value; 8])
+    }
+
+    /// The matrix whose elements are `element(row, column)`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn from_fn(mut element: impl FnMut(usize, usize) -> f32) -> Self {
+        Self::splat(0.0).map(|row, column, _| element(row, column))
+    }
+
+    /// `left × right + self`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn multiply_add<E: Element>(self, left: Left<E>, right: Right<E>) -> Self {
+        require_tile::<E>();
+        Self(backend!(TileBackend: multiply_add::<E>(left.0, right.0, self.0)))
+    }
+
+    /// Calls `f(row, column, value)` for each of this lane's elements.
+    #[inline(always)]
+    #[track_caller]
+    pub fn for_each(self, mut f: impl FnMut(usize, usize, f32)) {
+        let _ = self.map(|row, column, value| {
+            f(row, column, value);
+            value
+        });
+    }
+
+    /// Replaces each element with `f(row, column, value)`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn map(mut self, mut f: impl FnMut(usize, usize, f32) -> f32) -> Self {
+        require!(Tile, "matrix tile");
+        let lane = warp::lane();
+        for i in held() {
+            let (row, column, _) = position(lane, i);
+            self.0[i] = f(row, column, self.0[i]);
+        }
+        self
+    }
+
+    /// Replaces each element with `f(value, its row's value)`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn map_with(mut self, rows: Rows, mut f: impl FnMut(f32, f32) -> f32) -> Self {
+        require!(Tile, "matrix tile");
+        for i in held() {
+            self.0[i] = f(self.0[i], rows.0[position(0, i).2]);
+        }
+        self
+    }
+
+    /// Folds each row with `op`, which must be associative and commute.
+    #[inline(always)]
+    #[track_caller]
+    pub fn reduce_rows(self, op: impl Fn(f32, f32) -> f32) -> Rows {
+        require!(Tile, "matrix tile");
+        let mut own = [None; 2];
+        for i in held() {
+            let slot = position(0, i).2;
+            own[slot] = Some(own[slot].map_or(self.0[i], |so_far| op(so_far, self.0[i])));
+        }
+        let mut rows = own.map(Option::unwrap_or_default);
+        for slot in 0..backend!(TileBackend: tile_counts()).2 {
+            for bit in backend!(TileBackend: row_lane_bits()) {
+                rows[slot] = op(rows[slot], warp::shuffle_xor(rows[slot], 1 << bit));
+            }
+        }
+        Rows(rows)
+    }
+
+    /// The same matrix, rounded to nearest even, as the left factor of another product. It stays
+    /// in registers.
+    #[inline(always)]
+    #[track_caller]
+    pub fn to_left<E: Element>(self) -> Left<E> {
+        require_tile::<E>();
+        Left(backend!(TileBackend: accumulator_to_left(self.0.map(E::rounded))), PhantomData)
+    }
+
+    /// Writes row `r` to `out`, from `start + r * stride` on. For a tile at an edge, use
+    /// [`for_each`](Self::for_each).
+    ///
+    /// # Panics
+    /// If `out` ends before the last row does.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store(self, out: Scatter<f32>, start: usize, stride: usize) {
+        require!(Tile, "matrix tile");
+        let lane = warp::lane();
+        for i in held() {
+            let (row, column, _) = position(lane, i);
+            out.write(start + row * stride + column, self.0[i]);
+        }
+    }
+}
+
+impl Rows {
+    /// `value` for every row.
+    #[inline(always)]
+    pub const fn splat(value: f32) -> Self {
+        Self([value; 2])
+    }
+
+    /// Replaces each row's value with `f(value)`.
+    #[inline(always)]
+    pub fn map(self, mut f: impl FnMut(f32) -> f32) -> Self {
+        self.zip(self, |value, _| f(value))
+    }
+
+    /// Gives each row `f(its value here, its value in other)`.
+    #[inline(always)]
+    pub fn zip(mut self, other: Self, mut f: impl FnMut(f32, f32) -> f32) -> Self {
+        for slot in 0..backend!(TileBackend: tile_counts()).2 {
+            self.0[slot] = f(self.0[slot], other.0[slot]);
+        }
+        self
+    }
+
+    /// Calls `f(row, value)` for each row, in one of the lanes that hold it.
+    #[inline(always)]
+    #[track_caller]
+    pub fn for_each(self, mut f: impl FnMut(usize, f32)) {
+        require!(Tile, "matrix tile");
+        let lane = warp::lane();
+        for i in held() {
+            if let (row, 0, slot) = position(lane, i) {
+                f(row, self.0[slot]);
+            }
+        }
+    }
+}

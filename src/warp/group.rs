@@ -1,0 +1,102 @@
+//! Which lanes act together.
+
+use super::{LaneMask, lane, size};
+
+/// The lanes that act together in a warp operation.
+///
+/// The lanes of its mask all make each call, with the same group. Each then works only with the
+/// ones in its own segment. Lane numbers in arguments count from the segment's start; a
+/// [`LaneMask`] always counts from the warp's.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Group {
+    /// `None` is a full warp, for which there are faster recipes.
+    pub(super) mask: Option<LaneMask>,
+    pub(super) width: u32,
+}
+
+/// Every lane of a full warp.
+#[inline(always)]
+pub fn whole() -> Group {
+    Group { mask: None, width: size() }
+}
+
+/// Every lane of a full warp, in segments of `WIDTH`: a power of two, at most the warp's size.
+#[inline(always)]
+#[track_caller]
+pub fn segments<const WIDTH: u32>() -> Group {
+    whole().segments::<WIDTH>()
+}
+
+/// Only the lanes in `mask`, which has the calling one. Groups that share no lane may make the
+/// same call at once.
+#[inline(always)]
+pub fn masked(mask: LaneMask) -> Group {
+    Group { mask: Some(mask), width: size() }
+}
+
+impl Group {
+    /// The same lanes, in segments of `WIDTH`: a power of two, at most the warp's size.
+    #[inline(always)]
+    #[track_caller]
+    pub fn segments<const WIDTH: u32>(self) -> Self {
+        const {
+            assert!(
+                WIDTH.is_power_of_two() && WIDTH <= 64,
+                "a segment's width must be a power of two, at most 64"
+            )
+        };
+        #[cfg(gpu)]
+        const {
+            assert!(
+                WIDTH <= crate::chip::CHIP.warp_size(),
+                "a segment of 64 is wider than this chip's warp of 32"
+            )
+        };
+        #[cfg(not(gpu))]
+        if WIDTH > size() {
+            let message = std::format!(
+                "a segment of {WIDTH} is wider than {}'s warp of {}",
+                crate::chip(),
+                size()
+            );
+            crate::sim::fault(crate::sim::ErrorKind::Unsupported, &message);
+        }
+        Self { width: WIDTH, ..self }
+    }
+
+    /// The lanes that make each call.
+    #[inline(always)]
+    pub(super) fn callers(self) -> u64 {
+        self.mask.unwrap_or_else(LaneMask::all).bits()
+    }
+
+    /// The lanes that the calling one works with, itself included.
+    #[inline(always)]
+    #[track_caller]
+    pub fn members(self) -> LaneMask {
+        self.in_segment(self.callers())
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn in_segment(self, lanes: u64) -> LaneMask {
+        let segment = LaneMask::first(self.width).bits();
+        LaneMask::from_bits(
+            lanes
+                & if self.width == size() {
+                    segment
+                } else {
+                    segment << (lane() & !(self.width - 1))
+                },
+        )
+    }
+
+    /// Waits for the group. What any of its lanes wrote before, all can read after.
+    #[doc(alias = "__syncwarp")]
+    #[inline(always)]
+    #[track_caller]
+    pub fn sync(self) {
+        backend!(sync_warp(self.callers()));
+    }
+}

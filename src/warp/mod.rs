@@ -1,0 +1,73 @@
+//! The threads that a chip runs together, called lanes. AMD calls a warp a wave.
+//!
+//! A warp is [`size`] threads of consecutive [rank](crate::thread::rank): 32 on some chips and 64
+//! on others, so never assume either.
+//!
+//! The functions here act on the whole warp: it must be full, and every lane must make the call.
+//! Each is a method of [`Group`], which also has the narrower forms: [`segments`] splits the warp
+//! into equal parts, and [`masked`] involves only some lanes.
+//!
+//! ```
+//! use twinlane::prelude::*;
+//!
+//! # let gpu = twinlane::sim::Gpu::new("gfx942").unwrap();
+//! # unsafe { gpu.launch(1, 64, || {
+//! let lane = warp::lane();
+//! assert_eq!(warp::sum(1), warp::size());
+//! assert_eq!(warp::segments::<8>().max(lane), lane | 7);
+//!
+//! let odd = warp::ballot(lane % 2 == 1);
+//! if odd.contains(lane) {
+//!     assert_eq!(warp::masked(odd).exclusive_sum(1), lane / 2);
+//! }
+//! # }) }.unwrap();
+//! ```
+
+mod group;
+mod mask;
+mod number;
+mod reduce;
+mod shuffle;
+mod vote;
+mod whole;
+
+pub use group::{Group, masked, segments, whole};
+pub use mask::LaneMask;
+pub use number::{Integer, Number};
+pub use reduce::Scan;
+pub use whole::*;
+
+pub(crate) use number::{Builtin, Operation, Operator, Ordered};
+
+/// The fewest lanes that a warp has on any chip.
+pub const MIN_SIZE: usize = 32;
+/// The most lanes that a warp has on any chip.
+pub const MAX_SIZE: usize = 64;
+
+/// How many lanes a warp has. On a GPU it is a constant.
+#[doc(alias = "warpSize")]
+#[inline(always)]
+pub fn size() -> u32 {
+    crate::chip().warp_size()
+}
+
+/// This thread's place in its warp.
+#[inline(always)]
+#[track_caller]
+pub fn lane() -> u32 {
+    backend!(lane())
+}
+
+/// This warp's place in its block.
+#[inline(always)]
+#[track_caller]
+pub fn rank() -> u32 {
+    crate::thread::rank() / size()
+}
+
+/// The lanes that this warp has: all of them, except in a block's last, partial warp.
+#[inline(always)]
+#[track_caller]
+pub fn present() -> LaneMask {
+    LaneMask::first((crate::block::threads() - rank() * size()).min(size()))
+}

@@ -1,0 +1,146 @@
+//! The operators of reductions and scans.
+//!
+//! A built-in one works on a 32- or 64-bit key, which is what the hardware reduces.
+
+use crate::atomic::{Op, Word};
+
+/// An associative function, with what a recipe can use of its nature.
+pub(crate) trait Operator<T>: Copy {
+    /// A built-in operator commutes, and never panics, so a lane may apply it to unneeded values.
+    const BUILTIN: bool;
+
+    fn apply(self, earlier: T, later: T) -> T;
+
+    #[cfg_attr(not(amdgcn), allow(dead_code))]
+    fn identity(self) -> Option<T> {
+        None
+    }
+}
+
+/// A user's operator, which may not commute.
+pub(crate) struct Ordered<'a, F>(pub &'a F);
+
+impl<F> Clone for Ordered<'_, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<F> Copy for Ordered<'_, F> {}
+
+impl<T, F: Fn(T, T) -> T> Operator<T> for Ordered<'_, F> {
+    const BUILTIN: bool = false;
+
+    #[inline(always)]
+    fn apply(self, earlier: T, later: T) -> T {
+        self.0(earlier, later)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Builtin(pub Op);
+
+impl<W: Word> Operator<W> for Builtin {
+    const BUILTIN: bool = true;
+
+    #[inline(always)]
+    fn apply(self, earlier: W, later: W) -> W {
+        self.0.apply(earlier, later)
+    }
+
+    /// Only sums are scanned.
+    #[inline(always)]
+    fn identity(self) -> Option<W> {
+        (self.0 == Op::Add).then_some(W::ZERO)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operation {
+    Sum,
+    Min,
+    Max,
+    Bitwise(Op),
+}
+
+pub(super) mod sealed {
+    pub trait Number: Copy + Default + 'static {
+        type Key: super::Word;
+        fn key(value: Self, operation: super::Operation) -> (Self::Key, super::Builtin);
+        fn from_key(key: Self::Key, operation: super::Operation) -> Self;
+    }
+}
+
+/// A type with built-in sums, minima and maxima across threads: `f32`, `f64`, and the integers of
+/// up to 64 bits.
+///
+/// Integer sums wrap. A float sum is added in a fixed order, which depends on the warp's size. A
+/// float minimum or maximum puts `-0.0` below `0.0`, and is NaN only if every value is.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no built-in reductions",
+    note = "`reduce` takes any type, with a function"
+)]
+pub trait Number: sealed::Number {}
+
+/// A [`Number`] with bitwise reductions.
+pub trait Integer: Number {}
+
+macro_rules! integers {
+    ($min:ident $max:ident: $($ty:ident as $key:ident),*) => {$(
+        impl sealed::Number for $ty {
+            type Key = $key;
+
+            #[inline(always)]
+            fn key(value: Self, operation: Operation) -> ($key, Builtin) {
+                let op = match operation {
+                    Operation::Sum => Op::Add,
+                    Operation::Min => Op::$min,
+                    Operation::Max => Op::$max,
+                    Operation::Bitwise(op) => op,
+                };
+                (value as $key, Builtin(op))
+            }
+
+            #[inline(always)]
+            fn from_key(key: $key, _: Operation) -> Self {
+                key as Self
+            }
+        }
+
+        impl Number for $ty {}
+        impl Integer for $ty {}
+    )*};
+}
+
+integers!(MinUnsigned MaxUnsigned: u8 as u32, u16 as u32, u32 as u32, u64 as u64, usize as u64);
+integers!(MinSigned MaxSigned: i8 as u32, i16 as u32, i32 as u32, i64 as u64, isize as u64);
+
+macro_rules! floats {
+    ($($ty:ident as $key:ident, $add:ident;)*) => {$(
+        impl sealed::Number for $ty {
+            type Key = $key;
+
+            /// A NaN becomes the key that never wins, which reads back as a NaN.
+            #[inline(always)]
+            fn key(value: Self, operation: Operation) -> ($key, Builtin) {
+                let ordered = |nan| if value.is_nan() { nan } else { Self::from_key(value.to_bits(), operation).to_bits() };
+                match operation {
+                    Operation::Min => (ordered(!<$key>::SIGN), Builtin(Op::MinSigned)),
+                    Operation::Max => (ordered(<$key>::SIGN), Builtin(Op::MaxSigned)),
+                    _ => (value.to_bits(), Builtin(Op::$add)),
+                }
+            }
+
+            /// Flipping a negative float's magnitude makes floats order as signed integers, and undoes itself.
+            #[inline(always)]
+            fn from_key(key: $key, operation: Operation) -> Self {
+                let flip = (key.cast_signed() >> ($key::BITS - 1)).cast_unsigned() & !<$key>::SIGN;
+                Self::from_bits(if operation == Operation::Sum { key } else { key ^ flip })
+            }
+        }
+
+        impl Number for $ty {}
+    )*};
+}
+
+floats!(f32 as u32, AddF32; f64 as u64, AddF64;);

@@ -1,0 +1,195 @@
+//! Reductions and scans.
+
+use super::{Builtin, Group, Integer, Number, Operation, Operator, Ordered, lane, size};
+use crate::atomic::{Op, Word};
+
+/// One thread's results from a scan.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Scan<T> {
+    /// The fold of the values before this thread's, or `None` in the first thread.
+    pub exclusive: Option<T>,
+    /// The fold up to and including this thread's value.
+    pub inclusive: T,
+    /// The fold of all the values.
+    pub total: T,
+}
+
+macro_rules! builtin {
+    ($($(#[$doc:meta])* $name:ident<$bound:ident> = $operation:expr;)*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        #[track_caller]
+        pub fn $name<T: $bound>(self, value: T) -> T {
+            let (key, operator) = T::key(value, $operation);
+            T::from_key(self.reduce_key(key, operator), $operation)
+        }
+    )*};
+}
+
+/// Every member gets the result. A function `op(earlier, later)` must be associative, and need
+/// not commute: values are combined in lane order.
+impl Group {
+    builtin! {
+        /// The sum of the members' values.
+        sum<Number> = Operation::Sum;
+        /// The least of the members' values.
+        min<Number> = Operation::Min;
+        /// The greatest of the members' values.
+        max<Number> = Operation::Max;
+        /// The bits that are set in every member's value.
+        bit_and<Integer> = Operation::Bitwise(Op::And);
+        /// The bits that are set in any member's value.
+        bit_or<Integer> = Operation::Bitwise(Op::Or);
+        /// The exclusive or of the members' values.
+        bit_xor<Integer> = Operation::Bitwise(Op::Xor);
+    }
+
+    /// Folds the members' values with `op`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn reduce<T: Copy + 'static>(self, value: T, op: impl Fn(T, T) -> T) -> T {
+        self.reduce_by(value, Ordered(&op))
+    }
+
+    /// The sum of the members' values up to and including this lane's.
+    #[inline(always)]
+    #[track_caller]
+    pub fn inclusive_sum<T: Number>(self, value: T) -> T {
+        let (key, operator) = T::key(value, Operation::Sum);
+        T::from_key(self.inclusive_by(key, operator), Operation::Sum)
+    }
+
+    /// The sum of the members' values before this lane's, which is zero in the first.
+    #[inline(always)]
+    #[track_caller]
+    pub fn exclusive_sum<T: Number>(self, value: T) -> T {
+        let (key, operator) = T::key(value, Operation::Sum);
+        let inclusive = self.inclusive_by(key, operator);
+        // Only an integer add can be undone exactly.
+        let exclusive = if operator.0 == Op::Add {
+            Some(inclusive.minus(key))
+        } else {
+            self.previous(inclusive)
+        };
+        exclusive.map_or(T::default(), |key| T::from_key(key, Operation::Sum))
+    }
+
+    /// Folds the members' values up to and including this lane's.
+    #[inline(always)]
+    #[track_caller]
+    pub fn inclusive_scan<T: Copy + 'static>(self, value: T, op: impl Fn(T, T) -> T) -> T {
+        self.inclusive_by(value, Ordered(&op))
+    }
+
+    /// Folds `start` and the members' values before this lane's.
+    #[inline(always)]
+    #[track_caller]
+    pub fn exclusive_scan<T: Copy + 'static>(
+        self,
+        value: T,
+        start: T,
+        op: impl Fn(T, T) -> T,
+    ) -> T {
+        self.previous(self.inclusive_by(value, Ordered(&op)))
+            .map_or(start, |before| op(start, before))
+    }
+
+    /// Both scans and the total at once.
+    #[inline(always)]
+    #[track_caller]
+    pub fn scan<T: Copy + 'static>(self, value: T, op: impl Fn(T, T) -> T) -> Scan<T> {
+        let inclusive = self.inclusive_by(value, Ordered(&op));
+        Scan { exclusive: self.previous(inclusive), inclusive, total: self.last(inclusive) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn reduce_key<W: Word>(self, key: W, operator: Builtin) -> W {
+        if self.width == size()
+            && let Some(result) = self.reduce_in_hardware(key, operator.0)
+        {
+            return result;
+        }
+        self.reduce_by(key, operator)
+    }
+
+    /// A 64-bit key takes two instructions, where its halves do not carry into each other.
+    #[inline(always)]
+    #[track_caller]
+    fn reduce_in_hardware<W: Word>(self, key: W, op: Op) -> Option<W> {
+        if W::BITS == 32 {
+            return Some(backend!(reduce_word(op, self.callers(), key.cast()))?.cast());
+        }
+        let (high, low) = ((key.widen() >> 32) as u32, key.cast::<u32>());
+        // Among the lanes whose high half wins, the low halves compare unsigned.
+        let (low_op, loser) = match op {
+            Op::And | Op::Or | Op::Xor => (op, low),
+            Op::MinSigned | Op::MinUnsigned => (Op::MinUnsigned, u32::MAX),
+            Op::MaxSigned | Op::MaxUnsigned => (Op::MaxUnsigned, 0),
+            _ => return None,
+        };
+        let best = backend!(reduce_word(op, self.callers(), high))?;
+        let low =
+            backend!(reduce_word(low_op, self.callers(), if high == best { low } else { loser }))?;
+        Some((u64::from(best) << 32 | u64::from(low)).cast())
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn reduce_by<T: Copy + 'static>(self, value: T, operator: impl Operator<T>) -> T {
+        match self.mask {
+            None => backend!(reduce(value, self.width, operator)),
+            Some(_) => self.last(self.inclusive_by(value, operator)),
+        }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn inclusive_by<T: Copy + 'static>(
+        self,
+        mut value: T,
+        operator: impl Operator<T>,
+    ) -> T {
+        if self.mask.is_none() {
+            return backend!(inclusive_scan(value, self.width, operator));
+        }
+        // Each lane points at the member just before those that its value covers, or at nothing.
+        // Taking over that member's value and pointer doubles the cover.
+        const NOTHING: u32 = u32::MAX;
+        let mut source = self.members().below().highest().unwrap_or(NOTHING);
+        for _ in 0..self.width.ilog2() {
+            let from = if source == NOTHING { lane() } else { source };
+            let (earlier, next) = (self.shuffle(value, from), self.shuffle(source, from));
+            if source != NOTHING {
+                value = operator.apply(earlier, value);
+            }
+            source = next;
+        }
+        value
+    }
+
+    /// The value of the member before this one.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn previous<T: Copy + 'static>(self, value: T) -> Option<T> {
+        if self.mask.is_none() {
+            return self.checked_shuffle_up(value, 1);
+        }
+        let source = self.members().below().highest();
+        let read = self.shuffle(value, source.unwrap_or(lane()));
+        source.map(|_| read)
+    }
+
+    /// The value of the last member.
+    #[inline(always)]
+    #[track_caller]
+    fn last<T: Copy + 'static>(self, value: T) -> T {
+        let last = if self.mask.is_none() {
+            self.width - 1
+        } else {
+            self.members().highest().unwrap_or(0)
+        };
+        self.shuffle(value, last)
+    }
+}
