@@ -34,3 +34,19 @@ define weak_odr hidden i16 @__twinlane_add_bf16(i16 %a.bits, i16 %b.bits) #0 {
   %bits = bitcast bfloat %sum to i16
   ret i16 %bits
 }
+
+define weak_odr hidden i32 @__twinlane_add_f16x2(i32 %a.bits, i32 %b.bits) #0 {
+  %a = bitcast i32 %a.bits to <2 x half>
+  %b = bitcast i32 %b.bits to <2 x half>
+  %sum = fadd <2 x half> %a, %b
+  %bits = bitcast <2 x half> %sum to i32
+  ret i32 %bits
+}
+
+define weak_odr hidden i32 @__twinlane_add_bf16x2(i32 %a.bits, i32 %b.bits) #0 {
+  %a = bitcast i32 %a.bits to <2 x bfloat>
+  %b = bitcast i32 %b.bits to <2 x bfloat>
+  %sum = fadd <2 x bfloat> %a, %b
+  %bits = bitcast <2 x bfloat> %sum to i32
+  ret i32 %bits
+}

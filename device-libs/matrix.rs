@@ -17,11 +17,14 @@ fn registers(name: &str, ty: &str, count: usize) -> (String, String) {
 }
 
 /// A convergent function of pointers that makes `call`, and stores any result through `%out`.
+///
+/// The call itself is marked too. LLVM does not declare `mma.sync` convergent, and after inlining
+/// would move it into a branch that only some lanes take.
 fn function(name: &str, parameters: &str, before: &str, result: &str, call: &str) -> String {
     let call = match result {
-        "void" => format!("call void @llvm.{call}"),
+        "void" => format!("call void @llvm.{call} convergent"),
         _ => format!(
-            "%result = call {result} @llvm.{call}\n  store {result} %result, ptr %out, align 4"
+            "%result = call {result} @llvm.{call} convergent\n  store {result} %result, ptr %out, align 4"
         ),
     };
     format!(

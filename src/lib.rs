@@ -138,7 +138,10 @@ pub use wide::{Wide, WideElement};
 ///   that a driver allocates.
 /// - Every thread of a block reaches each barrier and block collective, every lane of a full warp
 ///   each whole-warp operation, and every lane of a mask each masked one. No lane reads from one
-///   that takes no part. The simulator checks this.
+///   that takes no part. They arrive together: by the same calls, in the same turn of any loop.
+///
+/// The simulator checks the last of these by source line. It cannot tell two calls of one helper
+/// apart unless the helper is `#[track_caller]`.
 pub use twinlane_macros::kernel;
 
 /// Everything that most kernels name.

@@ -1,4 +1,7 @@
 //! Any value as 32-bit words, which is what moves between lanes.
+//!
+//! A pointer travels as its address. Every word passes through an operation that the compiler
+//! cannot see into, after which LLVM takes the rebuilt pointer to be any whose address has escaped.
 
 use core::mem::MaybeUninit;
 

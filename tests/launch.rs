@@ -193,3 +193,18 @@ proptest! {
         prop_assert_eq!(&*out, Vec::from_iter(1000..1000 + len));
     }
 }
+
+#[test]
+fn an_operator_sees_only_neighbouring_runs_in_order() {
+    let join = |(start, middle): (u32, u32), (next, end): (u32, u32)| {
+        assert_eq!(middle, next);
+        (start, end)
+    };
+    for &chip in Chip::CORE {
+        let runs = collect(&Gpu::from(chip), 1, 150, || {
+            let run = (thread::rank(), thread::rank() + 1);
+            (block::reduce(run, join), block::inclusive_scan(run, join).0)
+        });
+        assert_eq!(runs, [((0, 150), 0); 150]);
+    }
+}

@@ -54,12 +54,9 @@ impl TileBackend for Amdgcn {
     ) -> [u32; 8] {
         let (outer, k) = Self::operand_position(warp::lane(), 0);
         let (outer, k, count) = (outer as usize, k as usize, Self::tile_counts().0);
-        // As on NVIDIA, the warp loads as one, after what its lanes wrote and before what they will.
-        #[cfg(not(gpu))]
-        warp::sync();
         let mut elements = [0_u16; 16];
         // SAFETY: the caller's promise covers every element of the 16 rows.
-        let registers = unsafe {
+        unsafe {
             match (along_k, count) {
                 (true, 4) => {
                     recast([read_racy(rows.add(outer * stride).cast::<Quad>().add(k / 4)), 0, 0, 0])
@@ -76,10 +73,7 @@ impl TileBackend for Amdgcn {
                     recast(elements)
                 }
             }
-        };
-        #[cfg(not(gpu))]
-        warp::sync();
-        registers
+        }
     }
 
     #[inline(always)]

@@ -69,32 +69,34 @@ impl Op {
             #[cfg(feature = "half")]
             Self::AddBf16 => add_bf16(old.cast(), value.cast()).cast(),
             #[cfg(feature = "half")]
-            Self::AddF16x2 => each_half(old.cast(), value.cast(), add_f16).cast(),
+            Self::AddF16x2 => add_f16x2(old.cast(), value.cast()).cast(),
             #[cfg(feature = "half")]
-            Self::AddBf16x2 => each_half(old.cast(), value.cast(), add_bf16).cast(),
+            Self::AddBf16x2 => add_bf16x2(old.cast(), value.cast()).cast(),
         }
     }
 }
 
 /// On a GPU each is `device-libs/common.ll`'s, where the `half` crate would convert in software.
 macro_rules! half_adds {
-    ($($name:ident: $ty:ty, $symbol:literal;)*) => {$(
+    ($($name:ident($bits:ty) = $model:expr;)*) => {$(
         #[cfg(feature = "half")]
         #[inline(always)]
-        fn $name(a: u16, b: u16) -> u16 {
+        fn $name(a: $bits, b: $bits) -> $bits {
             #[cfg(gpu)]
             unsafe extern "C" {
-                #[link_name = $symbol]
-                safe fn add(a: u16, b: u16) -> u16;
+                #[link_name = concat!("__twinlane_", stringify!($name))]
+                safe fn add(a: $bits, b: $bits) -> $bits;
             }
-            instruction!(gpu: add(a, b), model: (<$ty>::from_bits(a) + <$ty>::from_bits(b)).to_bits())
+            instruction!(gpu: add(a, b), model: $model(a, b))
         }
     )*};
 }
 
 half_adds! {
-    add_f16: half::f16, "__twinlane_add_f16";
-    add_bf16: half::bf16, "__twinlane_add_bf16";
+    add_f16(u16) = |a, b| (half::f16::from_bits(a) + half::f16::from_bits(b)).to_bits();
+    add_bf16(u16) = |a, b| (half::bf16::from_bits(a) + half::bf16::from_bits(b)).to_bits();
+    add_f16x2(u32) = |a, b| each_half(a, b, add_f16);
+    add_bf16x2(u32) = |a, b| each_half(a, b, add_bf16);
 }
 
 /// Applies `f` to the low halves and to the high halves.

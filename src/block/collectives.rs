@@ -42,10 +42,12 @@ fn combine_warps<T: Copy + 'static>(total: T, operator: impl Operator<T>) -> (Op
     let slot = |warp: u32| unsafe { totals.add(warp as usize).read() };
     let (mut before, mut all) = (slot(0), slot(0));
     for other in 1..threads().div_ceil(warp::size()) {
-        if other <= mine {
-            before = all;
+        // Two folds, so that a caller who needs one pays for one.
+        let total = slot(other);
+        if other < mine {
+            before = operator.apply(before, total);
         }
-        all = operator.apply(all, slot(other));
+        all = operator.apply(all, total);
     }
     sync();
     ((mine > 0).then_some(before), all)

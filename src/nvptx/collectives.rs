@@ -47,16 +47,21 @@ pub fn reduce_word(op: Op, mask: u32, word: u32) -> Option<u32> {
     }
 }
 
-/// A butterfly. Each step leaves a segment's first lane with its values in order. Unless the
-/// operator commutes only that lane's result is right, and a last shuffle hands it out.
+/// A butterfly, where the operator commutes. Otherwise each lane takes in the lanes after it, and a
+/// last shuffle hands out the first lane's result.
 #[inline(always)]
 #[track_caller]
 pub fn reduce<T: Copy, O: Operator<T>>(mut value: T, width: u32, operator: O) -> T {
     // SAFETY: the launch's contract.
     unsafe {
         for step in 0..width.ilog2() {
-            value = operator
-                .apply(value, shfl(Shuffle::Xor, u32::MAX, value, 1 << step, Width::WARP).0);
+            value = if O::BUILTIN {
+                operator.apply(value, shfl(Shuffle::Xor, u32::MAX, value, 1 << step, Width::WARP).0)
+            } else {
+                let (read, later) =
+                    shfl(Shuffle::Down, u32::MAX, value, 1 << step, Width::of(width));
+                if later { opaque(operator.apply(value, read)) } else { read }
+            };
         }
         if O::BUILTIN {
             value

@@ -34,7 +34,8 @@ const fn check_count(count: usize) {
 ///
 /// # Safety
 /// - Every lane of the warp makes this same call.
-/// - Each row is 16 aligned bytes of shared memory, which no other warp is writing.
+/// - Each row is 16 aligned bytes of shared memory. A barrier orders this with other threads'
+///   writes to it; for lanes of this warp, [`bar_warp_sync`](super::bar_warp_sync) will do.
 /// - On `sm_75` that holds for every lane's `row`, although only `8 N` are read.
 #[doc(alias = "nvvm_ldmatrix_sync_aligned_m8n8_x1_b16")]
 #[doc(alias = "nvvm_ldmatrix_sync_aligned_m8n8_x2_b16")]
@@ -83,7 +84,7 @@ pub unsafe fn ldmatrix_trans<const N: usize>(row: *const u16) -> [u32; N] {
 /// Instruction: `stmatrix.sync.aligned.m8n8.x<N>.b16`, from `sm_90`.
 ///
 /// # Safety
-/// As for [`ldmatrix`], and no other warp is reading the rows.
+/// As for [`ldmatrix`], and likewise with other threads' reads.
 #[inline(always)]
 #[track_caller]
 pub unsafe fn stmatrix<const N: usize>(row: *mut u16, registers: [u32; N]) {

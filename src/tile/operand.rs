@@ -18,10 +18,14 @@ fn load<E: Element>(cells: &Cells<E>, stride: usize, along_k: bool) -> [u32; 8] 
         "a tile with stride {stride} needs {needed} cells, and has {}",
         cells.len()
     );
+    // A lane reads what other lanes wrote, and neither vendor's load orders that by itself.
+    warp::sync();
     // SAFETY: the rows are in `cells`, and a `SharedCell` lies in shared memory.
-    unsafe {
+    let registers = unsafe {
         backend!(TileBackend: load_operand(cells.as_ptr().cast::<Wide<E>>(), stride, along_k))
-    }
+    };
+    warp::sync();
+    registers
 }
 
 /// `element` takes the outer index and `k`.
@@ -46,7 +50,8 @@ macro_rules! operands {
         impl<E: Element> $name<E> {
             /// Loads from shared memory, where row `r` is `cells[r * stride]` and the cell after it.
             ///
-            /// An odd `stride` keeps the rows in different banks.
+            /// It is a [`warp::sync`], so only other warps' writes need a barrier of their own. An
+            /// odd `stride` keeps the rows in different banks.
             ///
             /// # Panics
             /// If `cells` ends before the last row does.

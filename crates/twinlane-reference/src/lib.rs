@@ -79,7 +79,7 @@ impl Tools {
     /// Compiles CUDA C++ to PTX with nvcc.
     pub fn nvcc(&self, source: &Path, chip: Chip, ptx: &Path) -> Result<()> {
         let mut nvcc = self.command("nvcc");
-        nvcc.args(["-std=c++17", "-O3", "-DNDEBUG", "-ptx", "-arch", chip.name()])
+        nvcc.args(["-std=c++17", "-O3", "-ptx", "-arch", chip.name()])
             .arg(source)
             .arg("-o")
             .arg(ptx);

@@ -10,6 +10,9 @@ use twinlane_build::Builder;
 use twinlane_build::internal::write_whole;
 use twinlane_reference::{Instruction, Tools, ptx_code};
 
+/// Part of the key of each kept result. Raise it when the vendors' compilers get other flags.
+const RECIPE: u32 = 1;
+
 /// Stands for the kernel's name in each source.
 pub const NAME: &str = "KERNEL";
 
@@ -67,7 +70,7 @@ pub fn twinlane(tools: &Tools, chip: Chip, kernels: &[String]) -> Result<Vec<Cod
         fs::copy(project::root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
         write_whole(&folder.join(".cargo/config.toml"), b"[term]\nquiet = true\n")?;
     }
-    let prelude = "#![no_std]\n#![allow(unused, unsafe_op_in_unsafe_fn)]\nuse half::{bf16, f16};\nuse twinlane::prelude::*;\n";
+    let prelude = "#![no_std]\n#![allow(unused, unsafe_op_in_unsafe_fn)]\nuse core::mem::transmute;\nuse half::{bf16, f16};\nuse twinlane::prelude::*;\n";
     fs::write(folder.join("lib.rs"), file(prelude, kernels))?;
     let artifacts = Builder::new(&folder).target_dir(folder.join("target")).arch(chip).build()?;
     read(tools, artifacts[0].path(), chip, kernels.len())
@@ -75,9 +78,12 @@ pub fn twinlane(tools: &Tools, chip: Chip, kernels: &[String]) -> Result<Vec<Cod
 
 /// Builds C++ kernels with nvcc or clang. The result is kept, since these tools are pinned.
 pub fn vendor(tools: &Tools, chip: Chip, prelude: &str, kernels: &[String]) -> Result<Vec<Code>> {
+    if kernels.is_empty() {
+        return Ok(Vec::new());
+    }
     let source = file(prelude, kernels);
     let mut key = DefaultHasher::new();
-    (&source, chip, tools.bin()).hash(&mut key);
+    (&source, chip, tools.bin(), RECIPE).hash(&mut key);
     let kept = project::target_dir().join(format!("parity/vendor/{:016x}.json", key.finish()));
     let instructions = |lines: Vec<String>| lines.into_iter().map(Instruction).collect();
     if let Ok(text) = fs::read(&kept) {

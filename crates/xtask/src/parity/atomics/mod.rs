@@ -12,6 +12,7 @@ pub use page::page;
 use super::Verdict;
 use super::compile::{self, Code};
 use anyhow::Result;
+use cell::Space;
 use twinlane::{Chip, Vendor};
 use twinlane_reference::Tools;
 
@@ -35,29 +36,36 @@ pub fn compare(tools: &Tools, chip: Chip, built: &[Cell], wanted: &[Cell]) -> Re
             .collect());
     }
 
-    let kin: Vec<_> = wanted.iter().map(|cell| spelling::atomic_add_kin(cell, chip)).collect();
-    let kernels: Vec<_> = wanted
-        .iter()
-        .map(|cell| spelling::atomic_ref(cell, chip))
-        .chain(kin.iter().flatten().cloned())
-        .collect();
-    let theirs = compile::vendor(tools, chip, spelling::CUDA_PRELUDE, &kernels)?;
-    let mut kin_code = theirs[wanted.len()..].iter();
-    let judge = |n: usize| {
-        nvidia::judge(
-            &wanted[n],
+    // `atomic_ref` tests for a local variable only under `NDEBUG`. A `Generic` atomic must, so its
+    // peer is built that way. The others meet the shorter code without the test.
+    let mut verdicts: Vec<_> = wanted.iter().map(|_| None).collect();
+    for (generic, defines) in [(true, "#define NDEBUG\n"), (false, "")] {
+        let part: Vec<_> =
+            (0..wanted.len()).filter(|&n| (wanted[n].space == Space::Generic) == generic).collect();
+        let kin: Vec<_> =
+            part.iter().map(|&n| spelling::atomic_add_kin(&wanted[n], chip)).collect();
+        let kernels = part
+            .iter()
+            .map(|&n| spelling::atomic_ref(&wanted[n], chip))
+            .chain(kin.iter().flatten().cloned());
+        let theirs = compile::vendor(
+            tools,
             chip,
-            &ours[n],
-            &theirs[n],
-            kin[n].as_ref().and_then(|_| kin_code.next()),
-        )
-    };
-    Ok((0..wanted.len()).map(judge).collect())
+            &(defines.to_owned() + spelling::CUDA_PRELUDE),
+            &Vec::from_iter(kernels),
+        )?;
+        let mut kin_code = theirs[part.len()..].iter();
+        for ((&n, atomic_ref), kin) in part.iter().zip(&theirs).zip(&kin) {
+            let kin = kin.as_ref().and_then(|_| kin_code.next());
+            verdicts[n] = Some(nvidia::judge(&wanted[n], chip, &ours[n], atomic_ref, kin));
+        }
+    }
+    Ok(verdicts.into_iter().flatten().collect())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::cell::{Op, Scope, Space};
+    use super::cell::{Op, Scope};
     use super::*;
     use std::sync::atomic::Ordering::*;
 

@@ -169,6 +169,11 @@ mod tests {
         assert_eq!(max.1, ["ATOMG.MAX.S32", "ATOMG.MIN"]);
         assert_eq!(shared.1, ["ATOMS.ADD"]);
 
+        assert_eq!(
+            [0, 1, 2].map(|n| theirs[n].machine.len()),
+            [31, 30, 21],
+            "the peer is not built as its users build it"
+        );
         let their_atomics = |n: usize| atomics(&theirs[n], SM_90);
         assert!((0..3).all(|n| loops(&wins()[n].1, &their_atomics(n))));
         assert!(

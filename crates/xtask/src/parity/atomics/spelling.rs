@@ -16,19 +16,24 @@ pub fn rust(cell: &Cell) -> String {
         Space::Global => (format!("*mut {ty}"), "p".into()),
         Space::Shared => (format!("*mut {ty}"), format!("shared!([{ty}]).as_mut_ptr()")),
     };
+    // The peer's pairs are aligned to a word, so these operands are too.
+    let (operand, x, y, convert) = match cell.ty.class {
+        Class::Pair => ("u32", "transmute(*v.add(t))", "transmute(*w.add(t))", "transmute"),
+        _ => (ty, "*v.add(t)", "*w.add(t)", ""),
+    };
     let method =
         format!("Atomic::<{ty}, {scope:?}, {space:?}>::from_ptr({base}.add(t)).{}", op.method());
     let call = match op {
         Op::Fence => format!("let x = *v.add(t); fence::<{scope:?}>({order:?}); *p.add(t) = x"),
         Op::Load => format!("{method}({order:?})"),
-        _ if op.compares() => format!(
-            "{method}(*v.add(t), *w.add(t), {order:?}, {failure:?}).unwrap_or_else(|found| found)"
-        ),
-        _ => format!("{method}(*v.add(t), {order:?})"),
+        _ if op.compares() => {
+            format!("{method}({x}, {y}, {order:?}, {failure:?}).unwrap_or_else(|found| found)")
+        }
+        _ => format!("{method}({x}, {order:?})"),
     };
-    let body = if used { format!("*v.add(t) = {call}") } else { call };
+    let body = if used { format!("*v.add(t) = {convert}({call})") } else { call };
     format!(
-        "#[kernel] pub unsafe fn {NAME}(p: {parameter}, v: *mut {ty}, w: *mut {ty}) {{ let t = thread::index().x as usize; {body}; }}"
+        "#[kernel] pub unsafe fn {NAME}(p: {parameter}, v: *mut {operand}, w: *mut {operand}) {{ let t = thread::index().x as usize; {body}; }}"
     )
 }
 

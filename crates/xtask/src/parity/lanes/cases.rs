@@ -215,6 +215,9 @@ fn nvidia_matrices(cases: &mut Cases, chip: Chip) {
     }
 }
 
+/// The shortest of CUB's block scans, at half the length of its default.
+const BLOCK_SCAN: &str = "BlockScan<T, 256, cub::BLOCK_SCAN_WARP_SCANS>";
+
 /// CUB leaves a reduction in the first thread alone, where Twinlane gives it to all.
 fn against_cub(cases: &mut Cases, chip: Chip) {
     let with = |class: &str, call: &str| {
@@ -243,8 +246,8 @@ fn against_cub(cases: &mut Cases, chip: Chip) {
         add("warp::exclusive_sum", ty, "", "WarpScan<T>", "C.ExclusiveSum(x, x);");
         add("block::sum", ty, "", "BlockReduce<T, 256>", "x = C.Sum(x);");
         add("block::max", ty, "", "BlockReduce<T, 256>", "x = C.Reduce(x, cuda::maximum<>{});");
-        add("block::inclusive_sum", ty, "", "BlockScan<T, 256>", "C.InclusiveSum(x, x);");
-        add("block::exclusive_sum", ty, "", "BlockScan<T, 256>", "C.ExclusiveSum(x, x);");
+        add("block::inclusive_sum", ty, "", BLOCK_SCAN, "C.InclusiveSum(x, x);");
+        add("block::exclusive_sum", ty, "", BLOCK_SCAN, "C.ExclusiveSum(x, x);");
     }
     add(
         "warp::bit_or",
@@ -258,7 +261,7 @@ fn against_cub(cases: &mut Cases, chip: Chip) {
         ("warp::reduce", "WarpReduce<T>", "x = C.Reduce(x, OP);"),
         ("warp::inclusive_scan", "WarpScan<T>", "C.InclusiveScan(x, x, OP);"),
         ("block::reduce", "BlockReduce<T, 256>", "x = C.Reduce(x, OP);"),
-        ("block::inclusive_scan", "BlockScan<T, 256>", "C.InclusiveScan(x, x, OP);"),
+        ("block::inclusive_scan", BLOCK_SCAN, "C.InclusiveScan(x, x, OP);"),
     ] {
         cases.add(
             Rule::NoLonger(""),
