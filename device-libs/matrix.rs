@@ -23,6 +23,13 @@ fn registers(name: &str, ty: &str, count: usize) -> (String, String) {
 fn function(name: &str, parameters: &str, before: &str, result: &str, call: &str) -> String {
     let call = match result {
         "void" => format!("call void @llvm.{call} convergent"),
+        // Code generation forgets that gfx11's WMMA is convergent, and sinks it into the branch
+        // that uses it. An empty convergent instruction that needs the result holds it in place.
+        _ if name.starts_with("wmma_gfx11") => format!(
+            "%free = call {result} @llvm.{call} convergent
+  %result = call {result} asm \"\", \"=v,0\"({result} %free) convergent nounwind memory(none)
+  store {result} %result, ptr %out, align 4"
+        ),
         _ => format!(
             "%result = call {result} @llvm.{call} convergent\n  store {result} %result, ptr %out, align 4"
         ),

@@ -25,7 +25,7 @@ pub fn run() -> Result<()> {
     let command = command.context("cargo built no `cargo-twinlane`")?;
 
     let folders = [
-        command.with_file_name(""),
+        command.parent().context("it is in no folder")?.into(),
         tools.toolchain.bin(),
         tools.toolchain.llvm_bin(),
         tools.bin().into(),
