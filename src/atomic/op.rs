@@ -39,7 +39,6 @@ impl Op {
 
     /// The value that replaces `old`.
     #[inline(always)]
-    #[cfg_attr(target_arch = "amdgpu", allow(dead_code, reason = "LLVM writes AMD's loops"))]
     pub fn apply<W: Word>(self, old: W, value: W) -> W {
         let pick = |take_value| if take_value { value } else { old };
         match self {

@@ -31,6 +31,23 @@ fn the_readmes_crate_builds_and_its_test_runs() {
 }
 
 #[test]
+fn an_older_edition_that_forbids_unsafe_code_builds() {
+    let project = Project::new("");
+    let manifest = fs::read_to_string(project.path("Cargo.toml")).unwrap().replace("2024", "2021");
+    project.write("Cargo.toml", &(manifest + "[lib]\ncrate-type = ['cdylib']\n"));
+    project.write(
+        "src/lib.rs",
+        "#![no_std] #![forbid(unsafe_code)] #![deny(warnings)]
+        use twinlane::prelude::*;
+        #[derive(Clone, Copy, KernelParam)] #[repr(C)] pub struct Step(u32);
+        #[kernel] pub fn r#move(step: Step, out: Disjoint<u32>) { out.stride().for_each(|(_, it)| *it += step.0) }",
+    );
+    succeeds(&mut project.build("gfx1201"));
+    succeeds(&mut project.build("sm_75"));
+    assert!(fs::read_to_string(project.path("the output")).unwrap().contains(".entry move("));
+}
+
+#[test]
 fn every_spelling_of_a_chip_gives_the_same_bytes() {
     let project = Project::new(
         "#[kernel] fn same() {} #[kernel] fn body() {} #[unsafe(no_mangle)] static TABLE: [u8; 2] = [1, 2];",
