@@ -215,7 +215,8 @@ pub fn scoped_atomic(cell: &Cell, chip: Chip) -> String {
         op => fetch(&format!("{op:?}").to_lowercase(), "v[t]"),
     };
     let adds_floats = cell.ty.class == Class::Float && matches!(cell.op, Op::Add | Op::Sub);
-    let as_bits = !adds_floats && (cell.ty.is_float() || cell.ty.class == Class::Bool);
+    // The instruction is on an integer in any case. With a pointer, clang orders the blocks otherwise.
+    let as_bits = !adds_floats && !matches!(cell.ty.class, Class::Signed | Class::Unsigned);
     let ty = if as_bits { carrier(cell) } else { cell.ty.cpp };
     let promises = match (cell.space, cell.scope) {
         (Space::Global, Scope::Block | Scope::Cluster | Scope::Device) => {
